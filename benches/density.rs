@@ -1,0 +1,5 @@
+//! Benchmarks: density.
+
+fn main() {
+    divan::main();
+}

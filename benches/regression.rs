@@ -1,0 +1,5 @@
+//! Benchmarks: regression.
+
+fn main() {
+    divan::main();
+}

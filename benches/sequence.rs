@@ -1,0 +1,5 @@
+//! Benchmarks: sequence.
+
+fn main() {
+    divan::main();
+}

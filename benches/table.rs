@@ -1,0 +1,5 @@
+//! Benchmarks: table.
+
+fn main() {
+    divan::main();
+}

@@ -1,0 +1,5 @@
+//! Benchmarks: theory.
+
+fn main() {
+    divan::main();
+}

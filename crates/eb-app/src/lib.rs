@@ -1,0 +1,1 @@
+//! The options, reports and pictures that the ebayes front ends share.

@@ -1,0 +1,1 @@
+//! A Gaussian prior on the coefficients of a basis, under any log-concave likelihood.

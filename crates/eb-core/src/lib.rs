@@ -1,0 +1,7 @@
+//! Sequence priors, likelihoods and marginal likelihood for empirical Bayes.
+
+mod error;
+pub mod latent;
+pub mod search;
+
+pub use error::{Error, Result};

@@ -1,0 +1,5 @@
+//! Empirical Bayes regression, density estimation and denoising.
+
+pub mod density;
+pub mod regression;
+pub mod white_noise;

@@ -1,0 +1,1 @@
+//! The white_noise model.

@@ -1,0 +1,1 @@
+//! Draws curves with their bands as SVG or PNG.

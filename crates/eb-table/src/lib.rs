@@ -1,0 +1,1 @@
+//! Reads numeric columns from text tables as people save them.

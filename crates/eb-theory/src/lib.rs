@@ -1,0 +1,1 @@
+//! Small-ball probabilities and contraction rates of empirical Bayes posteriors.
