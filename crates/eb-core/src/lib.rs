@@ -2,6 +2,8 @@
 
 mod error;
 pub mod latent;
+pub mod numeric;
+pub mod prior;
 pub mod search;
 
 pub use error::{Error, Result};

@@ -1,0 +1,48 @@
+//! Student's t law. Infinite degrees of freedom give the normal law.
+
+use special::Beta as _;
+
+use super::{normal, root_of_increasing};
+
+/// Above this the incomplete beta function loses digits, and an expansion about the normal law has them.
+const MANY: f64 = 1e5;
+
+/// P(T ≤ t).
+pub fn cdf(t: f64, freedom: f64) -> f64 {
+    if freedom > MANY {
+        return normal::cdf(t * (1.0 - 0.25 / freedom) / (1.0 + 0.5 * t * t / freedom).sqrt());
+    }
+    let half = 0.5 * freedom;
+    let tail = 0.5 * (freedom / (freedom + t * t)).inc_beta(half, 0.5, half.ln_beta(0.5));
+    if t > 0.0 { 1.0 - tail } else { tail }
+}
+
+/// The t with P(T ≤ t) = p.
+pub fn quantile(p: f64, freedom: f64) -> f64 {
+    let z = normal::quantile(p);
+    if !z.is_finite() {
+        return z;
+    }
+    let expansion = z * (1.0 + (z * z + 1.0) / (4.0 * freedom));
+    if freedom > MANY {
+        return expansion;
+    }
+    // On the scale of asinh t, heavy tails are a few steps away.
+    let lower_tail = p.min(1.0 - p);
+    let excess = |u: f64| cdf(u.sinh(), freedom) - lower_tail;
+    let found = root_of_increasing(excess, -expansion.abs().asinh(), 0.05, -700.0..=0.0, 1e-13);
+    found.sinh().copysign(z)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_closed_forms_and_joins_the_normal_law() {
+        assert!((quantile(0.975, 1.0) - (0.475 * std::f64::consts::PI).tan()).abs() < 1e-9);
+        assert!((cdf(-1.5, 2.0) - (0.5 - 0.75 / 4.25_f64.sqrt())).abs() < 1e-13);
+        assert!((quantile(0.01, MANY - 1.0) - quantile(0.01, MANY + 1.0)).abs() < 1e-8);
+        assert_eq!(quantile(0.9, f64::INFINITY), normal::quantile(0.9));
+    }
+}
