@@ -70,6 +70,8 @@ pub struct Maximum<S> {
     pub slope: Slope,
     /// The free coordinates that ended on a bound.
     pub at_edge: Vec<usize>,
+    /// Whether the polish ended of itself, before its steps ran out.
+    pub settled: bool,
     /// The value at each starting point, −∞ where there was none.
     pub scanned: Vec<f64>,
 }
@@ -102,7 +104,9 @@ pub fn maximize<O: Objective>(
     let mut slope = objective.slope(&point, &mut state);
 
     let (mut damping, mut last_gain) = (0.2, f64::INFINITY);
+    let mut settled = false;
     'climb: for _ in 0..stop.steps {
+        settled = true;
         let model = LocalModel::new(&point, &slope, ranges);
         let left = model.step(1e-9).map_or(f64::INFINITY, |step| model.gain(&step));
         if left < stop.tolerance || value + 4.0 * left.max(last_gain) < stop.hopeless_below {
@@ -127,6 +131,7 @@ pub fn maximize<O: Objective>(
                 if last_gain < stop.tolerance {
                     break 'climb;
                 }
+                settled = false;
                 continue 'climb;
             }
             damping = 5.0 * damping + 0.5;
@@ -137,7 +142,7 @@ pub fn maximize<O: Objective>(
     let on_bound =
         |(x, range): (&f64, &Range)| range.lower < range.upper && [range.lower, range.upper].contains(x);
     let at_edge = (0..point.len()).filter(|&i| on_bound((&point[i], &ranges[i]))).collect();
-    Some(Maximum { point, value, state, slope, at_edge, scanned })
+    Some(Maximum { point, value, state, slope, at_edge, settled, scanned })
 }
 
 /// The quadratic model about a point, in units of strides, over the coordinates that can move.

@@ -2,4 +2,5 @@
 
 pub mod density;
 pub mod regression;
+pub mod rows;
 pub mod white_noise;

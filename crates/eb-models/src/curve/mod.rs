@@ -1,0 +1,144 @@
+//! A posterior curve at chosen points, with its pointwise intervals and simultaneous band.
+
+mod derivative;
+mod mixture;
+
+use std::f64::consts::PI;
+
+pub(crate) use derivative::{Derivative, MAX_DERIVATIVE};
+use eb_core::numeric::{root_of_increasing, student};
+use eb_core::{Error, Result};
+pub(crate) use mixture::{Gaussian, Mixture};
+use serde::{Deserialize, Serialize};
+
+/// The scale on which a posterior is close to normal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Link {
+    Identity,
+    Log,
+    Logit,
+    SquareRoot,
+}
+
+impl Link {
+    /// The value in the user's units.
+    pub fn invert(self, value: f64) -> f64 {
+        match self {
+            Self::Identity => value,
+            Self::Log => value.min(300.0).exp(),
+            Self::Logit => 1.0 / (1.0 + (-value).exp()),
+            Self::SquareRoot => value.max(0.0).powi(2),
+        }
+    }
+
+    /// The derivative of [`Self::invert`].
+    pub fn slope(self, value: f64) -> f64 {
+        match self {
+            Self::Identity => 1.0,
+            Self::Log => self.invert(value),
+            Self::Logit => self.invert(value) * self.invert(-value),
+            Self::SquareRoot => 2.0 * value.max(0.0),
+        }
+    }
+}
+
+/// A lower and an upper limit at each point.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Band {
+    /// The lower limits.
+    pub lower: Vec<f64>,
+    /// The upper limits.
+    pub upper: Vec<f64>,
+}
+
+/// A posterior's centre and standard deviation at some points, on the scale of its [`Link`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Moments {
+    pub centre: Vec<f64>,
+    pub spread: Vec<f64>,
+}
+
+/// What sets the multiples of the standard deviation that intervals and bands reach.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Reach {
+    /// The degrees of freedom of the noise level; [`Self::KNOWN_NOISE`] if it was not estimated.
+    pub freedom: f64,
+    /// The length of the standardised process's path on the unit sphere, from [`Mixture::tube_length`].
+    pub length: f64,
+}
+
+impl Reach {
+    pub const KNOWN_NOISE: f64 = 1e12;
+
+    fn pointwise(self, level: f64) -> f64 {
+        student::quantile(0.5 + 0.5 * level, self.freedom)
+    }
+
+    /// By the volume-of-tube formula for a t process.
+    fn simultaneous(self, level: f64) -> f64 {
+        let slack = |log_z: f64| {
+            let z = log_z.exp();
+            let crossings = self.length / PI * (-0.5 * self.freedom * (z * z / self.freedom).ln_1p()).exp();
+            1.0 - level - crossings - 2.0 * student::cdf(-z, self.freedom)
+        };
+        root_of_increasing(slack, 1.0, 0.2, -30.0..=30.0, 1e-10).exp()
+    }
+}
+
+/// Refuses a credible level that is not strictly between 0 and 1.
+pub(crate) fn check_level(level: f64) -> Result<()> {
+    if level > 0.0 && level < 1.0 {
+        return Ok(());
+    }
+    Err(Error::setting("level", format!("must lie strictly between 0 and 1, such as 0.95, not {level}")))
+}
+
+/// Refuses points that are NaN or infinite.
+pub(crate) fn check_points(at: &[f64]) -> Result<()> {
+    let Some(i) = at.iter().position(|x| !x.is_finite()) else { return Ok(()) };
+    Err(Error::data(format!("point {} at which to report the curve is {}, not a finite number", i + 1, at[i])))
+}
+
+/// A fitted curve at chosen points.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    /// The points, in the order given.
+    pub x: Vec<f64>,
+    /// The estimate at each.
+    pub mean: Vec<f64>,
+    /// Its posterior standard deviation.
+    pub sd: Vec<f64>,
+    moments: Moments,
+    link: Link,
+    reach: Reach,
+}
+
+impl Curve {
+    pub(crate) fn new(x: &[f64], moments: Moments, link: Link, reach: Reach) -> Self {
+        let mean = moments.centre.iter().map(|&centre| link.invert(centre)).collect();
+        let sd = moments.centre.iter().zip(&moments.spread).map(|(&centre, spread)| link.slope(centre) * spread);
+        Self { x: x.to_vec(), mean, sd: sd.collect(), moments, link, reach }
+    }
+
+    /// Credible intervals, each of which holds the curve at its own point with probability `level`.
+    pub fn interval(&self, level: f64) -> Result<Band> {
+        check_level(level)?;
+        Ok(self.limits(self.reach.pointwise(level)))
+    }
+
+    /// A credible band that holds the whole curve, over the range of the data, with probability `level`.
+    pub fn band(&self, level: f64) -> Result<Band> {
+        check_level(level)?;
+        Ok(self.limits(self.reach.simultaneous(level)))
+    }
+
+    pub(crate) fn moments(&self) -> &Moments {
+        &self.moments
+    }
+
+    fn limits(&self, multiple: f64) -> Band {
+        let pairs = self.moments.centre.iter().zip(&self.moments.spread);
+        let side = |z: f64| pairs.clone().map(|(centre, spread)| self.link.invert(centre + z * spread)).collect();
+        Band { lower: side(-multiple), upper: side(multiple) }
+    }
+}
