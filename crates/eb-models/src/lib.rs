@@ -1,6 +1,10 @@
 //! Empirical Bayes regression, density estimation and denoising.
 
+mod curve;
 pub mod density;
+mod points;
 pub mod regression;
 pub mod rows;
+mod shape;
 pub mod white_noise;
+pub use curve::{Band, Curve};

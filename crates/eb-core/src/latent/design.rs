@@ -79,7 +79,11 @@ impl Motion {
             Some(rates) => {
                 for k in 0..rates.columns() {
                     let terms = slope.iter().zip(rates.column(k));
-                    moves.column_mut(self.first_hyper + k).iter_mut().zip(terms).for_each(|(out, (s, r))| *out += s * r);
+                    moves
+                        .column_mut(self.first_hyper + k)
+                        .iter_mut()
+                        .zip(terms)
+                        .for_each(|(out, (s, r))| *out += s * r);
                 }
             }
         }

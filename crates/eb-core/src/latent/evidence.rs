@@ -30,7 +30,8 @@ pub struct Fit<D> {
 impl<D> Fit<D> {
     /// Recomputes the evidence and σ² from a finer version of the data that were fitted, given f at its sites.
     pub fn rescore(&mut self, observations: &impl Observations, values: Vec<f64>) {
-        let (variance, value) = observations.scale().profile(observations.log_likelihood(&values) - self.penalty);
+        let (variance, value) =
+            observations.scale().profile(observations.log_likelihood(&values) - self.penalty);
         self.log_evidence = observations.offset() + value - 0.5 * self.log_determinant;
         self.posterior.noise_variance = variance;
         self.values = values;
@@ -40,15 +41,22 @@ impl<D> Fit<D> {
 /// Maximises the evidence times the hyper-prior, from the design's present values and the guess `start` of f.
 ///
 /// `None` if the evidence cannot be computed there.
-pub fn fit<D: Design>(design: &D, observations: &impl Observations, start: &[f64], stop: Stop) -> Option<Fit<D>> {
+pub fn fit<D: Design>(
+    design: &D,
+    observations: &impl Observations,
+    start: &[f64],
+    stop: Stop,
+) -> Option<Fit<D>> {
     let evidence = Evidence::new(design, observations, start);
     let ranges: Vec<_> = evidence.hypers.iter().map(Hyper::range).collect();
-    let found = search::maximize(&evidence, &ranges, [evidence.hypers.iter().map(|h| h.value).collect()], stop)?;
+    let found =
+        search::maximize(&evidence, &ranges, [evidence.hypers.iter().map(|h| h.value).collect()], stop)?;
 
     let (count, curvature) = (ranges.len(), &found.slope.curvature);
     let whole = Matrix::from_fn(count, count, |j, k| curvature[(j, k)]).cholesky();
     let diagonal = |j: usize| curvature[(j, j)].max(evidence.hypers[j].sd.powi(-2)).sqrt();
-    let cholesky = whole.unwrap_or_else(|| Matrix::from_fn(count, count, |j, k| if j == k { diagonal(j) } else { 0.0 }));
+    let cholesky =
+        whole.unwrap_or_else(|| Matrix::from_fn(count, count, |j, k| if j == k { diagonal(j) } else { 0.0 }));
     let log_sds: f64 = evidence.hypers.iter().map(|hyper| hyper.sd.ln()).sum();
 
     let State { design, mode, log_evidence, posterior, .. } = found.state;
@@ -102,10 +110,15 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
 
         let penalised = mode.log_likelihood - 0.5 * dot(&mode.standardised, &mode.standardised);
         let (noise_variance, value) = self.observations.scale().profile(penalised);
-        let log_evidence = self.observations.offset() + value - 0.5 * mode.cholesky.log_determinant_of_square();
-        let log_prior: f64 = self.hypers.iter().zip(point).map(|(h, x)| -0.5 * ((x - h.mean) / h.sd).powi(2)).sum();
+        let log_evidence =
+            self.observations.offset() + value - 0.5 * mode.cholesky.log_determinant_of_square();
+        let log_prior: f64 =
+            self.hypers.iter().zip(point).map(|(h, x)| -0.5 * ((x - h.mean) / h.sd).powi(2)).sum();
         let posterior = Posterior { noise_variance, ..Posterior::default() };
-        Some((log_evidence + log_prior, State { design, basis, variances, sds, mode, log_evidence, posterior }))
+        Some((
+            log_evidence + log_prior,
+            State { design, basis, variances, sds, mode, log_evidence, posterior },
+        ))
     }
 
     /// The curvature is the average information ½VᵀK⁻¹V/σ², where σ²K is the marginal covariance of the data,
@@ -120,15 +133,18 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
         let coefficients: Vec<f64> = mode.standardised.iter().zip(&*sds).map(|(b, sd)| b * sd).collect();
         let expansion = self.observations.expand(&mode.values);
 
-        let excess = mode.standardised.iter().zip(&learnt).map(|(b, learnt)| 0.5 * (b * b / noise_variance - learnt));
+        let excess =
+            mode.standardised.iter().zip(&learnt).map(|(b, learnt)| 0.5 * (b * b / noise_variance - learnt));
         let mut gradient = variances.log_slopes.apply_transposed(&excess.collect::<Vec<_>>());
         let mut direct = variances.log_slopes.clone().scale_rows(&coefficients);
 
         let motions = design.motions();
         let mut sharpening = vec![1.0; count];
         let first = motions.iter().map(|motion| motion.first_column).min().unwrap_or(0);
-        let end = motions.iter().map(|motion| motion.first_column + motion.slopes.columns()).max().unwrap_or(0);
-        let covariance = expansion.root.weigh(&basis.times(&factor.transposed_times(&factor.block(first..end))));
+        let end =
+            motions.iter().map(|motion| motion.first_column + motion.slopes.columns()).max().unwrap_or(0);
+        let covariance =
+            expansion.root.weigh(&basis.times(&factor.transposed_times(&factor.block(first..end))));
         for motion in &motions {
             let width = motion.slopes.columns();
             let mut pull = motion.slopes.apply(&coefficients[motion.first_column..][..width]);
@@ -161,7 +177,8 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
             let spread = basis.times_transposed(&factor);
             let site_variances = spread.row_products(&spread, 0);
             let pull: Vec<f64> = skew.iter().zip(site_variances).map(|(skew, v)| -0.5 * skew * v).collect();
-            let (forth, back) = (moves.apply_transposed(&pull), taken_back.apply_transposed(&basis.apply_transposed(&pull)));
+            let (forth, back) =
+                (moves.apply_transposed(&pull), taken_back.apply_transposed(&basis.apply_transposed(&pull)));
             (0..count).for_each(|k| gradient[k] += forth[k] - back[k]);
         }
 
@@ -179,8 +196,14 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
             direct.column_mut(k).iter_mut().zip(taken_back.column(k)).for_each(|(out, back)| *out -= back);
         }
 
-        *posterior =
-            Posterior { coefficients, noise_variance, factor, learnt, sensitivity: direct, hyper_factor: Matrix::default() };
+        *posterior = Posterior {
+            coefficients,
+            noise_variance,
+            factor,
+            learnt,
+            sensitivity: direct,
+            hyper_factor: Matrix::default(),
+        };
         Slope { gradient, curvature }
     }
 }

@@ -141,7 +141,8 @@ impl Matrix {
 
     /// The lower triangular L with LLᵀ = A, from the lower triangle of A; `None` unless A is positive definite.
     pub fn cholesky(mut self) -> Option<Self> {
-        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(self.rows, Par::Seq, Default::default()));
+        let mut scratch =
+            MemBuffer::new(cholesky_in_place_scratch::<f64>(self.rows, Par::Seq, Default::default()));
         let stack = MemStack::new(&mut scratch);
         cholesky_in_place(self.view_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()?;
         Some(self)

@@ -64,7 +64,8 @@ impl<O: Observations> Problem<'_, O> {
             let level = penalised(&standardised, log_likelihood);
             let Some(better) = (0..MAX_HALVINGS).find_map(|halvings| {
                 let share = 0.5_f64.powi(halvings as i32);
-                let trial: Vec<f64> = standardised.iter().zip(&step).map(|(b, step)| b + share * step).collect();
+                let trial: Vec<f64> =
+                    standardised.iter().zip(&step).map(|(b, step)| b + share * step).collect();
                 let (values, log_likelihood) = self.at(&trial);
                 (penalised(&trial, log_likelihood) > level).then_some((trial, values, log_likelihood))
             }) else {

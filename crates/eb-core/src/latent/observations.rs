@@ -108,7 +108,8 @@ impl Root {
                 let last = diagonal.len() - 1;
                 for j in 0..matrix.columns() {
                     let column = matrix.column_mut(j);
-                    (0..last).for_each(|i| column[i] = diagonal[i] * column[i] + below[i + 1] * column[i + 1]);
+                    (0..last)
+                        .for_each(|i| column[i] = diagonal[i] * column[i] + below[i + 1] * column[i + 1]);
                     column[last] *= diagonal[last];
                 }
                 matrix
@@ -117,7 +118,10 @@ impl Root {
                 let mut out = Matrix::zeros(*sites, matrix.columns());
                 for j in 0..matrix.columns() {
                     for ((first, weights), reading) in windows.iter().zip(matrix.column(j)) {
-                        out.column_mut(j)[*first..].iter_mut().zip(weights).for_each(|(out, w)| *out += w * reading);
+                        out.column_mut(j)[*first..]
+                            .iter_mut()
+                            .zip(weights)
+                            .for_each(|(out, w)| *out += w * reading);
                     }
                 }
                 out

@@ -37,7 +37,8 @@ impl Design for Toy {
     }
 
     fn basis(&self) -> Matrix {
-        let entry = |i, j| if j < self.1 { (j as f64 * self.angle(i)).cos() } else { (self.0[2] * site(i)).sin() };
+        let entry =
+            |i, j| if j < self.1 { (j as f64 * self.angle(i)).cos() } else { (self.0[2] * site(i)).sin() };
         Matrix::from_fn(SITES, self.1 + 1, entry)
     }
 
@@ -75,7 +76,11 @@ impl Observations for Gaussian {
     }
 
     fn expand(&self, values: &[f64]) -> Expansion<'_> {
-        Expansion { score: self.0.weigh(&Self::residuals(values)).into_values(), root: Cow::Borrowed(&self.0), skew: None }
+        Expansion {
+            score: self.0.weigh(&Self::residuals(values)).into_values(),
+            root: Cow::Borrowed(&self.0),
+            skew: None,
+        }
     }
 
     fn is_quadratic(&self) -> bool {
@@ -173,8 +178,11 @@ fn laplace_evidence_matches_quadrature() {
     let mut integral = 0.0;
     for (a, b) in (-80..=80).flat_map(|a| (-80..=80).map(move |b| (f64::from(a), f64::from(b)))) {
         let theta = [found.posterior.coefficients[0] + a * step, found.posterior.coefficients[1] + b * step];
-        let log_prior: f64 = (0..2).map(|j| -0.5 * (theta[j].powi(2) / variances[j] + (TAU * variances[j]).ln())).sum();
-        integral += (Counts.log_likelihood(&basis.apply(&theta)) + log_prior - found.log_evidence).exp() * step * step;
+        let log_prior: f64 =
+            (0..2).map(|j| -0.5 * (theta[j].powi(2) / variances[j] + (TAU * variances[j]).ln())).sum();
+        integral += (Counts.log_likelihood(&basis.apply(&theta)) + log_prior - found.log_evidence).exp()
+            * step
+            * step;
     }
     assert!(integral.ln().abs() < 0.01, "{integral}");
 }
@@ -184,7 +192,8 @@ fn links_sum_the_information_across_each_cut() {
     for root in roots() {
         let information = root.weigh(&Matrix::from_fn(SITES, SITES, |i, j| f64::from(i == j)));
         for (cut, link) in root.links().into_iter().enumerate() {
-            let across: f64 = (0..cut).flat_map(|i| (cut..SITES).map(move |j| (i, j))).map(|at| information[at]).sum();
+            let across: f64 =
+                (0..cut).flat_map(|i| (cut..SITES).map(move |j| (i, j))).map(|at| information[at]).sum();
             assert!((link - across).abs() < 1e-12);
         }
     }

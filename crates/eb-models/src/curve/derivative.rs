@@ -32,7 +32,8 @@ impl Mixture for Derivative<'_> {
         let ((radians, stencil), order) = (STENCILS[self.order - 1], self.order as i32);
         let frequencies: Vec<f64> = at.iter().map(|&x| (self.frequency)(x)).collect();
         // A power of two is added to x without rounding, however large its offset.
-        let step = |(x, frequency): (&f64, &f64)| (radians / frequency).max(x.abs() * 1e-15).log2().floor().exp2();
+        let step =
+            |(x, frequency): (&f64, &f64)| (radians / frequency).max(x.abs() * 1e-15).log2().floor().exp2();
         let steps: Vec<f64> = at.iter().zip(&frequencies).map(step).collect();
 
         let (mut mean, mut factor, mut extra) = (vec![0.0; at.len()], Matrix::default(), vec![0.0; at.len()]);

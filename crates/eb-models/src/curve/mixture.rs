@@ -45,7 +45,9 @@ pub(crate) trait Mixture: Sync {
         let chunk = |at: &[f64]| {
             let mut mean = vec![0.0; at.len()];
             for (k, weight) in weights.iter().enumerate() {
-                mean.iter_mut().zip(self.component_mean(k, at)).for_each(|(mean, part)| *mean += weight * part);
+                mean.iter_mut()
+                    .zip(self.component_mean(k, at))
+                    .for_each(|(mean, part)| *mean += weight * part);
             }
             mean
         };
@@ -68,7 +70,8 @@ pub(crate) trait Mixture: Sync {
             }
             centre.into_iter().zip(squares.into_iter().map(f64::sqrt)).collect::<Vec<_>>()
         };
-        let (centre, spread) = at.par_chunks(CHUNK).map(chunk).collect::<Vec<_>>().into_iter().flatten().unzip();
+        let (centre, spread) =
+            at.par_chunks(CHUNK).map(chunk).collect::<Vec<_>>().into_iter().flatten().unzip();
         Moments { centre, spread }
     }
 
@@ -77,10 +80,13 @@ pub(crate) trait Mixture: Sync {
         let weights = self.weights();
         let (mut length, mut seen) = (0.0, 0.0);
         // The band's reach depends on the logarithm of the length, so light components cannot matter.
-        for (k, weight) in weights.iter().enumerate().filter(|(_, weight)| **weight * weights.len() as f64 > 0.5) {
+        for (k, weight) in
+            weights.iter().enumerate().filter(|(_, weight)| **weight * weights.len() as f64 > 0.5)
+        {
             seen += weight;
             for start in (0..grid.len().saturating_sub(1)).step_by(CHUNK) {
-                length += weight * path_length(self.component(k, &grid[start..grid.len().min(start + CHUNK + 1)]));
+                length +=
+                    weight * path_length(self.component(k, &grid[start..grid.len().min(start + CHUNK + 1)]));
             }
         }
         length / seen
@@ -90,14 +96,19 @@ pub(crate) trait Mixture: Sync {
     fn draws(&self, at: &[f64], count: usize, seed: u64) -> Vec<Vec<f64>> {
         let weights = self.weights();
         let mut streams: Vec<_> = (0..count).map(|draw| random::stream(seed, draw as u64)).collect();
-        let picks: Vec<usize> = streams.iter_mut().map(|stream| random::pick(stream, weights.iter().copied())).collect();
+        let picks: Vec<usize> =
+            streams.iter_mut().map(|stream| random::pick(stream, weights.iter().copied())).collect();
         let mut curves = vec![Vec::with_capacity(at.len()); count];
         for k in (0..weights.len()).filter(|k| picks.contains(k)) {
             let own: Vec<usize> = (0..count).filter(|&draw| picks[draw] == k).collect();
             let mut normals = None;
             for at in at.chunks(CHUNK) {
                 let part = self.component(k, at);
-                let fresh = || Matrix::from_fn(part.factor.columns(), own.len(), |_, j| random::normal(&mut streams[own[j]]));
+                let fresh = || {
+                    Matrix::from_fn(part.factor.columns(), own.len(), |_, j| {
+                        random::normal(&mut streams[own[j]])
+                    })
+                };
                 let deviations = part.factor.times(normals.get_or_insert_with(fresh));
                 for (j, &draw) in own.iter().enumerate() {
                     let mut rest = |i: usize| part.extra[i].sqrt() * random::normal(&mut streams[draw]);
@@ -111,7 +122,8 @@ pub(crate) trait Mixture: Sync {
 
 fn path_length(part: Gaussian) -> f64 {
     let scales: Vec<f64> = part.variances().iter().map(|v| 1.0 / v.max(f64::MIN_POSITIVE).sqrt()).collect();
-    let shares: Vec<f64> = part.extra.iter().zip(&scales).map(|(extra, scale)| extra * scale * scale).collect();
+    let shares: Vec<f64> =
+        part.extra.iter().zip(&scales).map(|(extra, scale)| extra * scale * scale).collect();
     let unit = part.factor.scale_rows(&scales);
     let mut squares: Vec<f64> = shares.windows(2).map(|pair| pair[0] + pair[1]).collect();
     for j in 0..unit.columns() {
@@ -158,7 +170,11 @@ mod tests {
         assert!((length - 20.0 * 0.39).abs() < 1e-3);
         let reach = Reach { freedom: Reach::KNOWN_NOISE, length };
         let band = Curve::new(&grid, Pair(0.0).moments(&grid), Link::Identity, reach).band(0.9).unwrap();
-        let inside = Pair(0.0).draws(&grid, 2000, 1).iter().filter(|f| f.iter().all(|y| y.abs() < band.upper[0])).count();
+        let inside = Pair(0.0)
+            .draws(&grid, 2000, 1)
+            .iter()
+            .filter(|f| f.iter().all(|y| y.abs() < band.upper[0]))
+            .count();
         assert!((1780..1880).contains(&inside), "{inside}");
     }
 }

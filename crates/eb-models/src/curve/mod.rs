@@ -96,7 +96,11 @@ pub(crate) fn check_level(level: f64) -> Result<()> {
 /// Refuses points that are NaN or infinite.
 pub(crate) fn check_points(at: &[f64]) -> Result<()> {
     let Some(i) = at.iter().position(|x| !x.is_finite()) else { return Ok(()) };
-    Err(Error::data(format!("point {} at which to report the curve is {}, not a finite number", i + 1, at[i])))
+    Err(Error::data(format!(
+        "point {} at which to report the curve is {}, not a finite number",
+        i + 1,
+        at[i]
+    )))
 }
 
 /// A fitted curve at chosen points.
@@ -116,7 +120,8 @@ pub struct Curve {
 impl Curve {
     pub(crate) fn new(x: &[f64], moments: Moments, link: Link, reach: Reach) -> Self {
         let mean = moments.centre.iter().map(|&centre| link.invert(centre)).collect();
-        let sd = moments.centre.iter().zip(&moments.spread).map(|(&centre, spread)| link.slope(centre) * spread);
+        let sd =
+            moments.centre.iter().zip(&moments.spread).map(|(&centre, spread)| link.slope(centre) * spread);
         Self { x: x.to_vec(), mean, sd: sd.collect(), moments, link, reach }
     }
 
@@ -138,7 +143,8 @@ impl Curve {
 
     fn limits(&self, multiple: f64) -> Band {
         let pairs = self.moments.centre.iter().zip(&self.moments.spread);
-        let side = |z: f64| pairs.clone().map(|(centre, spread)| self.link.invert(centre + z * spread)).collect();
+        let side =
+            |z: f64| pairs.clone().map(|(centre, spread)| self.link.invert(centre + z * spread)).collect();
         Band { lower: side(-multiple), upper: side(multiple) }
     }
 }

@@ -18,14 +18,20 @@ impl Cells {
     /// `count` cells of equal width.
     pub fn even(min: f64, max: f64, count: usize) -> Self {
         let edges = (0..=count).map(|k| min + (max - min) * (k as f64 / count as f64)).collect();
-        Self { edges, slots_per_unit: count as f64 / (max - min), last_slot: count - 1, edges_before: Vec::new() }
+        Self {
+            edges,
+            slots_per_unit: count as f64 / (max - min),
+            last_slot: count - 1,
+            edges_before: Vec::new(),
+        }
     }
 
     /// The cells between two or more ascending edges.
     pub fn between(edges: Vec<f64>) -> Self {
         let (count, slots) = (edges.len() - 1, 4 * (edges.len() - 1));
         let slots_per_unit = slots as f64 / (edges[count] - edges[0]);
-        let mut cells = Self { edges, slots_per_unit, last_slot: slots - 1, edges_before: vec![0; slots + 1] };
+        let mut cells =
+            Self { edges, slots_per_unit, last_slot: slots - 1, edges_before: vec![0; slots + 1] };
         for k in 1..count {
             let slot = cells.slot(cells.edges[k]);
             cells.edges_before[slot + 1] += 1;

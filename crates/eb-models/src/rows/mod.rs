@@ -37,7 +37,11 @@ impl<'a> Columns<'a> {
     fn check_lengths(&self) -> Result<()> {
         for (name, column) in [("y", self.y), ("the column of weights or errors", self.weight)] {
             if let Some(column) = column.filter(|column| column.len() != self.x.len()) {
-                return Err(Error::data(format!("x has {} values but {name} has {}", self.x.len(), column.len())));
+                return Err(Error::data(format!(
+                    "x has {} values but {name} has {}",
+                    self.x.len(),
+                    column.len()
+                )));
             }
         }
         Ok(())

@@ -82,7 +82,8 @@ impl Extent {
     }
 
     fn merge(&mut self, other: Self) {
-        *self = Self { min: self.min.min(other.min), max: self.max.max(other.max), sum: self.sum + other.sum };
+        *self =
+            Self { min: self.min.min(other.min), max: self.max.max(other.max), sum: self.sum + other.sum };
     }
 
     fn add(&mut self, value: f64) {
@@ -95,7 +96,8 @@ impl Extent {
             #[inline(always)]
             || {
                 let (blocks, rest) = values.as_chunks::<LANES>();
-                let (mut min, mut max, mut sum) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], [0.0; LANES]);
+                let (mut min, mut max, mut sum) =
+                    ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], [0.0; LANES]);
                 for block in blocks {
                     for k in 0..LANES {
                         min[k] = if block[k] < min[k] { block[k] } else { min[k] };
@@ -132,7 +134,10 @@ impl Surveyed {
 }
 
 impl Survey {
-    fn with_rules<'a>(&'a self, columns: Columns<'a>) -> impl Iterator<Item = (usize, &'a [f64], Option<&'a Rule>)> {
+    fn with_rules<'a>(
+        &'a self,
+        columns: Columns<'a>,
+    ) -> impl Iterator<Item = (usize, &'a [f64], Option<&'a Rule>)> {
         let all = [(Some(columns.x), &self.x), (columns.y, &self.y), (columns.weight, &self.weight)];
         all.into_iter().enumerate().filter_map(|(k, (values, rule))| Some((k, values?, rule.as_ref())))
     }
@@ -155,13 +160,18 @@ impl Survey {
         for i in 0..block.x.len() {
             if columns.iter().any(|(_, values, _)| !values[i].is_finite()) {
                 found.dropped += 1;
-            } else if block.weight.is_some_and(|w| w[i] == 0.0) && self.weight.as_ref().is_none_or(|r| r.allows(0.0)) {
+            } else if block.weight.is_some_and(|w| w[i] == 0.0)
+                && self.weight.as_ref().is_none_or(|r| r.allows(0.0))
+            {
                 found.weightless += 1;
             } else {
                 found.used += 1;
                 for &(k, values, rule) in &columns {
                     if let Some(Rule { subject, demand, .. }) = rule.filter(|rule| !rule.allows(values[i])) {
-                        return Err(Error::row(first_row + i as u64, format!("{subject} is {}, but {demand}", values[i])));
+                        return Err(Error::row(
+                            first_row + i as u64,
+                            format!("{subject} is {}, but {demand}", values[i]),
+                        ));
                     }
                     found.extents()[k].add(values[i]);
                 }
@@ -178,7 +188,9 @@ impl Reduction for Survey {
         let mut found = Surveyed::default();
         for start in (0..columns.x.len()).step_by(BLOCK) {
             let block = columns.slice(start..columns.x.len().min(start + BLOCK));
-            let part = self.clean_block(block).map_or_else(|| self.row_by_row(block, first_row + start as u64), Ok)?;
+            let part = self
+                .clean_block(block)
+                .map_or_else(|| self.row_by_row(block, first_row + start as u64), Ok)?;
             Self::merge(&mut found, part);
         }
         Ok(found)

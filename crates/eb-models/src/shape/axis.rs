@@ -92,7 +92,8 @@ impl Axis {
         let bounded = |t: f64| t.clamp(-Self::FARTHEST, Self::FARTHEST);
         let linear: Vec<f64> = x.iter().map(|x| bounded((x - min) / (max - min))).collect();
         let through_knots = |&x: &f64| bounded(along(&self.knots, x, |(x, t)| (x, t)));
-        let mut t = if self.knots.len() == 2 { linear.clone() } else { x.iter().map(through_knots).collect() };
+        let mut t =
+            if self.knots.len() == 2 { linear.clone() } else { x.iter().map(through_knots).collect() };
         if self.is_bent() {
             let (bend, whole) = (self.bend, self.bend.ln_1p());
             simd::apply(

@@ -78,7 +78,10 @@ impl<'a, D: Data> Frame<'a, D> {
             let sites = self.axis.sites(coarse.positions());
             let mut fit = self.climb(&coarse, &sites, shape.clone(), start.as_deref(), stop)?;
             let coarse_variance = fit.posterior.noise_variance;
-            fit.rescore(self.data, values_at(&fit.design.shape, &fit.posterior, &self.axis, self.data.positions()));
+            fit.rescore(
+                self.data,
+                values_at(&fit.design.shape, &fit.posterior, &self.axis, self.data.positions()),
+            );
             // Where there is hardly any noise, what the cells lose of the curve would pass for noise.
             if fit.posterior.noise_variance > 0.9 * coarse_variance {
                 return Some(self.candidate(fit));
@@ -155,7 +158,9 @@ impl Fitted {
 
     /// Whether the parts agree in size, as they must after loading.
     pub fn is_whole(&self) -> bool {
-        self.axis.is_whole() && self.shape.is_whole() && self.posterior.has_size(self.shape.width(), self.shape.hyper_count())
+        self.axis.is_whole()
+            && self.shape.is_whole()
+            && self.posterior.has_size(self.shape.width(), self.shape.hyper_count())
     }
 
     /// The curve at `x` with each jump at its most likely place.
@@ -197,6 +202,10 @@ impl Fitted {
             }
         }
         let left_out: f64 = self.shape.all::<Waves>().map(|(waves, _)| waves.variance_left_out()).sum();
-        Gaussian { mean: self.blur_steps(basis.apply(coefficients), &sites), factor, extra: vec![self.gain * left_out; x.len()] }
+        Gaussian {
+            mean: self.blur_steps(basis.apply(coefficients), &sites),
+            factor,
+            extra: vec![self.gain * left_out; x.len()],
+        }
     }
 }

@@ -43,10 +43,14 @@ impl Cycle {
     fn write(&self, sites: &Sites, out: &mut [f64], harmonics: impl Fn(&Angles, &mut [f64])) {
         let (rows, half_turns) = (sites.len(), 2.0 * self.cycles());
         let (steady, drifting) = out.split_at_mut(2 * self.harmonics * rows);
-        harmonics(&Angles::new(sites.linear.iter().map(|t| half_turns * (t - 0.5).clamp(-1e9, 1e9)).collect()), steady);
+        harmonics(
+            &Angles::new(sites.linear.iter().map(|t| half_turns * (t - 0.5).clamp(-1e9, 1e9)).collect()),
+            steady,
+        );
         for (i, t) in sites.linear.iter().enumerate() {
             let drift = (t - 0.5).clamp(-1.0, 1.0);
-            (drifting[i], drifting[rows + i]) = (drift * steady[i], drift * steady[self.harmonics * rows + i]);
+            (drifting[i], drifting[rows + i]) =
+                (drift * steady[i], drift * steady[self.harmonics * rows + i]);
         }
     }
 }
@@ -66,7 +70,8 @@ impl Basis for Cycle {
             (log_slopes[(j, 1)], log_slopes[(j, 3)]) = (1.0, -((j % self.harmonics + 1) as f64).ln());
         }
         log_slopes.column_mut(2)[2 * self.harmonics..].fill(1.0);
-        let values = log_slopes.apply(&self.hypers.map(|hyper| hyper.value)).into_iter().map(f64::exp).collect();
+        let values =
+            log_slopes.apply(&self.hypers.map(|hyper| hyper.value)).into_iter().map(f64::exp).collect();
         Variances { values, log_slopes }
     }
 
@@ -84,7 +89,9 @@ impl Basis for Cycle {
 
     fn motions(&self, sites: &Sites) -> Vec<Motion> {
         let mut slopes = Matrix::zeros(sites.len(), self.width());
-        self.write(sites, slopes.block_mut(0..self.width()), |angles, out| angles.slopes_of_both(2.0 * PI, out));
+        self.write(sites, slopes.block_mut(0..self.width()), |angles, out| {
+            angles.slopes_of_both(2.0 * PI, out)
+        });
         let slopes = slopes.scale_rows(&sites.linear.iter().map(|t| t - 0.5).collect::<Vec<_>>());
         vec![Motion { first_column: 0, slopes, first_hyper: 0, rates: None }]
     }

@@ -19,7 +19,10 @@ pub(crate) struct Peaks {
 
 /// A feature's log width. Much above a tenth of the range it is no longer local, and waves describe it.
 pub(super) fn width_hyper(width: f64, least: f64) -> Hyper {
-    Hyper::normal(0.03_f64.ln(), 1.5).starting_at(width.ln()).within(least.min(0.1).ln(), 0.25_f64.ln()).striding(0.4)
+    Hyper::normal(0.03_f64.ln(), 1.5)
+        .starting_at(width.ln())
+        .within(least.min(0.1).ln(), 0.25_f64.ln())
+        .striding(0.4)
 }
 
 /// A phase that rises by `pace` over each width near `centre`, and more slowly further out.
@@ -114,7 +117,8 @@ impl Basis for Peaks {
 
     fn motions(&self, sites: &Sites) -> Vec<Motion> {
         let ((power, tail), rows) = (self.profile(), sites.len());
-        let (mut by_power, mut by_tail) = (Matrix::zeros(rows, self.width()), Matrix::zeros(rows, self.width()));
+        let (mut by_power, mut by_tail) =
+            (Matrix::zeros(rows, self.width()), Matrix::zeros(rows, self.width()));
         let mut motions = Vec::new();
         for k in 0..self.width() {
             let (centre, width) = self.peak(k);
@@ -123,7 +127,9 @@ impl Basis for Peaks {
             vectorized(
                 #[inline(always)]
                 || {
-                    for ((by_centre, by_width), (by_power, by_tail)) in by_centre.iter_mut().zip(&mut by_width).zip(shared) {
+                    for ((by_centre, by_width), (by_power, by_tail)) in
+                        by_centre.iter_mut().zip(&mut by_width).zip(shared)
+                    {
                         let z = *by_centre / width;
                         let [log_z, ratio, log, value] = profile_at(z, power, tail);
                         let fall = value * tail * ratio / (1.0 + ratio);
@@ -133,7 +139,10 @@ impl Basis for Peaks {
                     }
                 },
             );
-            motions.extend([simple_motion(k, SHARED + 2 * k, by_centre), simple_motion(k, SHARED + 2 * k + 1, by_width)]);
+            motions.extend([
+                simple_motion(k, SHARED + 2 * k, by_centre),
+                simple_motion(k, SHARED + 2 * k + 1, by_width),
+            ]);
         }
         let shared = |first_hyper, slopes| Motion { first_column: 0, slopes, first_hyper, rates: None };
         motions.extend([shared(1, by_power), shared(2, by_tail)]);
@@ -142,7 +151,9 @@ impl Basis for Peaks {
 
     fn add_phase(&self, sites: &Sites, phase: &mut [f64]) {
         let pace = if self.profile().0 < 1.5 { 6.0 } else { 3.0 };
-        (0..self.width()).map(|k| self.peak(k)).for_each(|(centre, width)| add_local_phase(sites, centre, width, pace, phase));
+        (0..self.width())
+            .map(|k| self.peak(k))
+            .for_each(|(centre, width)| add_local_phase(sites, centre, width, pace, phase));
     }
 
     fn frequency(&self) -> f64 {

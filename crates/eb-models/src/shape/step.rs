@@ -26,7 +26,8 @@ pub(crate) struct Step {
 impl Step {
     /// The jump lies between `edges[k]` and `edges[k + 1]` with log likelihood `fits[k]`.
     pub fn among(edges: &[f64], fits: &[f64]) -> Self {
-        let masses: Vec<f64> = edges.windows(2).zip(fits).map(|(gap, fit)| (gap[1] - gap[0]).ln() + fit).collect();
+        let masses: Vec<f64> =
+            edges.windows(2).zip(fits).map(|(gap, fit)| (gap[1] - gap[0]).ln() + fit).collect();
         let total = log_sum_exp(&masses);
         let best = (0..fits.len()).max_by(|&a, &b| fits[a].total_cmp(&fits[b])).unwrap_or(0);
         let mut distribution = vec![(edges[0], 0.0)];
@@ -36,7 +37,8 @@ impl Step {
         let first = distribution.partition_point(|knot| knot.1 < NEGLIGIBLE).saturating_sub(1).min(best);
         let last = distribution.partition_point(|knot| knot.1 < 1.0 - NEGLIGIBLE).clamp(best + 1, fits.len());
         let (before, after) = (distribution[first].1, distribution[last].1);
-        let distribution = distribution[first..=last].iter().map(|&(t, p)| (t, (p - before) / (after - before))).collect();
+        let distribution =
+            distribution[first..=last].iter().map(|&(t, p)| (t, (p - before) / (after - before))).collect();
         Self { place: 0.5 * (edges[best] + edges[best + 1]), distribution, cost: 1.0 + fits[best] - total }
     }
 

@@ -141,7 +141,8 @@ impl Design for Placed<'_> {
             let own = term.basis().variances();
             values.extend(own.values.iter().map(|variance| variance / self.unit));
             for k in 0..own.log_slopes.columns() {
-                log_slopes.column_mut(place.first_hyper + k)[place.columns.clone()].copy_from_slice(own.log_slopes.column(k));
+                log_slopes.column_mut(place.first_hyper + k)[place.columns.clone()]
+                    .copy_from_slice(own.log_slopes.column(k));
             }
         }
         let shares: Vec<f64> = values.iter().map(|variance| 1.0 / (1.0 + variance / self.ceiling)).collect();

@@ -12,13 +12,16 @@ fn recurrences_match_the_standard_library() {
     Angles::new(half_turns.clone()).both(&mut table);
     for (j, (i, x)) in (0..300).flat_map(|j| half_turns.iter().enumerate().map(move |pair| (j, pair))) {
         let (sine, cosine) = (std::f64::consts::PI * x * (j + 1) as f64).sin_cos();
-        assert!((table[j * 50 + i] - cosine).abs() < 1e-10 && (table[(300 + j) * 50 + i] - sine).abs() < 1e-10);
+        assert!(
+            (table[j * 50 + i] - cosine).abs() < 1e-10 && (table[(300 + j) * 50 + i] - sine).abs() < 1e-10
+        );
     }
 }
 
 fn every_term(periodic: bool) -> Shape {
     let free = Hyper::normal(0.7, 1.0);
-    let mut waves = Waves::new(8, periodic, Spectrum { log_variance: free, log_knee: free, log_smoothness: free });
+    let mut waves =
+        Waves::new(8, periodic, Spectrum { log_variance: free, log_knee: free, log_smoothness: free });
     waves.set_warp(Warp::gentle(periodic), Some(&|t| (4.0 * t).sin()));
     let mut peaks = Peaks::new(2.0);
     peaks.push(0.31, 0.05, 0.001);
@@ -36,7 +39,8 @@ fn each_term_knows_its_derivatives() {
         let (motions, log_slopes) = (design.motions(), design.variances().log_slopes);
         for k in 0..design.hypers().len() {
             let moved = |step: f64| {
-                let values = design.hypers().into_iter().enumerate().map(|(l, h)| h.value + step * f64::from(l == k));
+                let values =
+                    design.hypers().into_iter().enumerate().map(|(l, h)| h.value + step * f64::from(l == k));
                 design.with_values(&values.collect::<Vec<_>>())
             };
             let (up, down) = (moved(1e-6), moved(-1e-6));
@@ -46,12 +50,18 @@ fn each_term_knows_its_derivatives() {
                 assert!((slope - log_slopes[(j, k)]).abs() < 1e-6, "variance {j} in {k}");
                 for i in 0..sites.len() {
                     let part = |motion: &Motion| {
-                        let (j, k) = (j.checked_sub(motion.first_column)?, k.checked_sub(motion.first_hyper)?);
-                        let rates = motion.rates.clone().unwrap_or_else(|| Matrix::from_column(vec![1.0; 40]));
-                        (j < motion.slopes.columns() && k < rates.columns()).then(|| motion.slopes[(i, j)] * rates[(i, k)])
+                        let (j, k) =
+                            (j.checked_sub(motion.first_column)?, k.checked_sub(motion.first_hyper)?);
+                        let rates =
+                            motion.rates.clone().unwrap_or_else(|| Matrix::from_column(vec![1.0; 40]));
+                        (j < motion.slopes.columns() && k < rates.columns())
+                            .then(|| motion.slopes[(i, j)] * rates[(i, k)])
                     };
                     let slope: f64 = motions.iter().filter_map(part).sum();
-                    assert!((slope - (above[(i, j)] - below[(i, j)]) / 2e-6).abs() < 1e-5, "function {j} in {k}");
+                    assert!(
+                        (slope - (above[(i, j)] - below[(i, j)]) / 2e-6).abs() < 1e-5,
+                        "function {j} in {k}"
+                    );
                 }
             }
         }

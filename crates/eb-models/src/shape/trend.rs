@@ -45,7 +45,8 @@ impl Basis for Trend {
             Self::Line => out.iter_mut().zip(&sites.linear).for_each(|(out, t)| *out = t - 0.5),
             _ => {
                 for (out, &t) in out.iter_mut().zip(self.coordinates(sites)) {
-                    *out = if beyond(t) == 0.0 { t - 0.5 } else { t.clamp(0.0, 1.0) + beyond(t).tanh() - 0.5 };
+                    *out =
+                        if beyond(t) == 0.0 { t - 0.5 } else { t.clamp(0.0, 1.0) + beyond(t).tanh() - 0.5 };
                 }
             }
         }

@@ -84,7 +84,9 @@ impl Angles {
             || {
                 let (mut before, mut last) = (&zeroth[..], first);
                 for column in columns {
-                    for (((out, cosine), last), before) in column.iter_mut().zip(&self.cosines).zip(last).zip(before) {
+                    for (((out, cosine), last), before) in
+                        column.iter_mut().zip(&self.cosines).zip(last).zip(before)
+                    {
                         *out = 2.0 * cosine * last - before;
                     }
                     (before, last) = (last, column);

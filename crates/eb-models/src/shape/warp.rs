@@ -33,7 +33,8 @@ impl Warp {
 
     /// log W′ is a polynomial of degree 6: for curves whose pace changes slowly.
     pub fn gentle(periodic: bool) -> Self {
-        let coordinate = linspace(0.0, 1.0, 65).map(|t| if periodic { t } else { (1.0 - 2.0 * t).acos() / PI });
+        let coordinate =
+            linspace(0.0, 1.0, 65).map(|t| if periodic { t } else { (1.0 - 2.0 * t).acos() / PI });
         Self::new(coordinate.collect(), 6, periodic, 2.0, 2.0)
     }
 
@@ -43,7 +44,14 @@ impl Warp {
     }
 
     pub fn new(coordinate: Vec<f64>, terms: usize, periodic: bool, decay: f64, typical_scale: f64) -> Self {
-        Self { coordinate: Arc::new(coordinate), terms, periodic, decay, typical_scale, basis: Arc::default() }
+        Self {
+            coordinate: Arc::new(coordinate),
+            terms,
+            periodic,
+            decay,
+            typical_scale,
+            basis: Arc::default(),
+        }
     }
 
     pub fn terms(&self) -> usize {
@@ -63,7 +71,9 @@ impl Warp {
     /// The g_k, starting from the warp whose log W′ is nearest to `log_pace` at t.
     pub(super) fn hypers(&self, log_pace: Option<&dyn Fn(f64) -> f64>) -> Vec<Hyper> {
         let start = log_pace.map_or_else(|| vec![0.0; self.terms], |log_pace| self.project(log_pace));
-        let hyper = |k: usize| Hyper::normal(0.0, Self::FIRST_SCALE * self.profile(k)).striding(0.6 * self.profile(k));
+        let hyper = |k: usize| {
+            Hyper::normal(0.0, Self::FIRST_SCALE * self.profile(k)).striding(0.6 * self.profile(k))
+        };
         start.into_iter().enumerate().map(|(k, value)| hyper(k).starting_at(value)).collect()
     }
 
@@ -78,7 +88,8 @@ impl Warp {
     /// One fixed-point step for the scale of the prior on g, given the posterior variances of the g_k.
     /// Returns how far its logarithm moved.
     pub(super) fn retune(&self, hypers: &mut [Hyper], variances: &[f64]) -> f64 {
-        let learnt: f64 = hypers.iter().zip(variances).map(|(g, variance)| 1.0 - variance / (g.sd * g.sd)).sum();
+        let learnt: f64 =
+            hypers.iter().zip(variances).map(|(g, variance)| 1.0 - variance / (g.sd * g.sd)).sum();
         let squares: f64 = hypers.iter().enumerate().map(|(k, g)| (g.value / self.profile(k)).powi(2)).sum();
         let scale = ((squares + self.typical_scale.powi(2)) / (learnt.max(0.0) + 1.0)).sqrt();
         let moved = (scale * self.profile(0) / hypers[0].sd).ln().abs();

@@ -91,7 +91,8 @@ impl Waves {
 
     /// See [`Warp::retune`]. `first_hyper` is this term's place in the posterior.
     pub fn retune(&mut self, posterior: &Posterior, first_hyper: usize) -> f64 {
-        let variances: Vec<f64> = (3..self.hypers.len()).map(|k| posterior.hyper_variance(first_hyper + k)).collect();
+        let variances: Vec<f64> =
+            (3..self.hypers.len()).map(|k| posterior.hyper_variance(first_hyper + k)).collect();
         self.warp.as_ref().map_or(0.0, |warp| warp.retune(&mut self.hypers[3..], &variances))
     }
 
@@ -119,7 +120,11 @@ impl Waves {
     fn angles(&self, mut warped: Vec<f64>) -> Angles {
         let span = self.span();
         for w in &mut warped {
-            *w = if self.periodic { 2.0 * *w } else { 0.5 + span * (w.clamp(0.0, 1.0) + self.followed(beyond(*w)) - 0.5) };
+            *w = if self.periodic {
+                2.0 * *w
+            } else {
+                0.5 + span * (w.clamp(0.0, 1.0) + self.followed(beyond(*w)) - 0.5)
+            };
         }
         Angles::new(warped)
     }
@@ -161,7 +166,8 @@ impl Basis for Waves {
         let (alpha, mut log_slopes) = (self.spectrum()[2], Matrix::zeros(values.len(), self.hypers.len()));
         for (j, (ratio, log)) in ratios.iter().zip(logs).enumerate() {
             let bend = (alpha + 0.5) * ratio / (1.0 + ratio);
-            (log_slopes[(j, 0)], log_slopes[(j, 1)], log_slopes[(j, 2)]) = (1.0, 2.0 * bend - 1.0, bend - alpha * log);
+            (log_slopes[(j, 0)], log_slopes[(j, 1)], log_slopes[(j, 2)]) =
+                (1.0, 2.0 * bend - 1.0, bend - alpha * log);
         }
         Variances { values, log_slopes }
     }
@@ -187,7 +193,11 @@ impl Basis for Waves {
         }
         let (angles, mut slopes) = (self.angles(warped), Matrix::zeros(sites.len(), self.width()));
         let out = slopes.block_mut(0..self.width());
-        if self.periodic { angles.slopes_of_both(2.0 * PI, out) } else { angles.slopes_of_cosines(PI * self.span(), out) }
+        if self.periodic {
+            angles.slopes_of_both(2.0 * PI, out)
+        } else {
+            angles.slopes_of_cosines(PI * self.span(), out)
+        }
         vec![Motion { first_column: 0, slopes, first_hyper: 3, rates: Some(rates) }]
     }
 
