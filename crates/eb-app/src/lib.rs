@@ -1,1 +1,12 @@
-//! The options, reports and pictures that the ebayes front ends share.
+//! The options, reports and pictures that the `ebayes` command and the Python package share.
+//!
+//! Each command has one options struct, which clap fills from arguments and serde from Python's keywords. Its
+//! result is a [`Report`], of which JSON, CSV and the readable summary are views. Nothing here prints or exits.
+
+pub mod options;
+mod progress;
+pub mod report;
+
+pub use eb_core::{Error, Result};
+pub use progress::Progress;
+pub use report::{Column, Report};

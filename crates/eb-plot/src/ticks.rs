@@ -41,7 +41,7 @@ fn multiples(low: f64, high: f64, step: f64) -> impl Iterator<Item = f64> {
     let first = (low / step - 1e-9).ceil();
     (0..100)
         .map(move |index| (first + f64::from(index)) * step)
-        .take_while(move |&value| value <= high + 1e-9 * step)
+        .take_while(move |&value| value - high <= 1e-9 * step)
 }
 
 fn exponent(value: f64) -> i32 {
