@@ -1,14 +1,18 @@
 //! Special functions, quadrature, roots, random streams and vector kernels.
 
 pub mod normal;
+mod quadratic_form;
 mod quadrature;
 pub mod random;
 mod root;
+mod shares;
 pub mod simd;
 pub mod student;
 
+pub use quadratic_form::{Cdf, QuadraticForm, Saddle};
 pub use quadrature::GaussLegendre;
 pub use root::{minimum, root, root_of_increasing};
+pub(crate) use shares::Shares;
 
 /// log Σ exp(x), without overflow; −∞ for no terms.
 pub fn log_sum_exp(values: &[f64]) -> f64 {

@@ -120,6 +120,11 @@ pub fn upper_angle(y: f64, x: f64) -> f64 {
     if x < 0.0 { PI - angle } else { angle }
 }
 
+/// The products aᵢbᵢ.
+pub(crate) fn product(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a * b).collect()
+}
+
 /// Σ aᵢbᵢ over the shorter slice. The width of the processor's vectors can change the last digits.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     struct Dot<'a>(&'a [f64], &'a [f64]);

@@ -1,0 +1,37 @@
+//! The split of a variance 1 + r into its two parts, which Gaussian formulas are made of.
+
+use super::simd;
+
+/// For each ratio r = eˣ, three functions that stay accurate for any x, infinite or not.
+pub(crate) struct Shares {
+    /// r/(1 + r): the share of an observation that shrinkage keeps.
+    pub kept: Vec<f64>,
+    /// 1/(1 + r).
+    pub lost: Vec<f64>,
+    /// log(1 + r).
+    pub log_total: Vec<f64>,
+}
+
+impl Shares {
+    /// The shares at x = `log_ratios` + `shift`.
+    pub fn new(log_ratios: &[f64], shift: f64) -> Self {
+        let zeros = || vec![0.0; log_ratios.len()];
+        let (mut kept, mut lost, mut log_total) = (zeros(), zeros(), zeros());
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for (((x, kept), lost), log_total) in
+                    log_ratios.iter().zip(&mut kept).zip(&mut lost).zip(&mut log_total)
+                {
+                    let x = x + shift;
+                    // Flushing to zero early keeps subnormal products, which are slow, out of later sums.
+                    let small = if x.abs() < 300.0 { simd::exp(-x.abs()) } else { 0.0 };
+                    let large = 1.0 / (1.0 + small);
+                    (*kept, *lost) = if x > 0.0 { (large, small * large) } else { (small * large, large) };
+                    *log_total = x.max(0.0) + simd::ln_1p(small);
+                }
+            },
+        );
+        Self { kept, lost, log_total }
+    }
+}
