@@ -64,7 +64,10 @@ impl Sequence {
         let length = values.len();
         let mut take_column = |name: &str, column: &[f64]| {
             if column.len() != length {
-                return Err(Error::data(format!("{name} has {} entries for {length} values", column.len())));
+                return Err(Error::data(format!(
+                    "{name} is needed for each of {length} values, not {}",
+                    column.len()
+                )));
             }
             values.iter_mut().zip(column).filter(|(_, x)| !x.is_finite()).for_each(|(y, _)| *y = f64::NAN);
             check_sizes(name, column)

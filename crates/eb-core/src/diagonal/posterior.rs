@@ -113,8 +113,8 @@ fn shrink(means: &mut [f64], values: &[f64], polynomial: &[f64; NODES]) {
     simd::vectorized(
         #[inline(always)]
         || {
-            for (k, (mean, value)) in means.iter_mut().zip(values).enumerate() {
-                let factor = simd::exp(simd::polynomial(f64::from(k as i32) * step - 1.0, &polynomial));
+            for ((mean, value), k) in means.iter_mut().zip(values).zip(0..values.len() as u32) {
+                let factor = simd::exp(simd::polynomial(f64::from(k) * step - 1.0, &polynomial));
                 *mean = if value.is_finite() { factor * value + 0.0 } else { 0.0 };
             }
         },

@@ -15,8 +15,8 @@ use crate::{Error, Extent, Likelihood, Result};
 const SCAN_STEP: f64 = 0.35;
 /// The most points in such a scan.
 const LONGEST_SCAN: usize = 64;
-/// The points along each coordinate when there are several.
-const GRID_SIDE: usize = 5;
+/// The points along a shape when there are several coordinates; the data place the other kinds well.
+const GRID_SIDE: usize = 11;
 /// How many of the scan's peaks are climbed.
 const CLIMBS: usize = 3;
 /// A rise that moves the posterior mean by well under a thousandth of the noise.
@@ -163,12 +163,12 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
                 let count = ((upper - lower) / SCAN_STEP).ceil() as usize + 1;
                 return linspace(lower, upper, count.min(LONGEST_SCAN)).collect();
             }
-            if hyper.role == Role::Amplitude {
-                let top = self.extent.signal.max(self.extent.noise).ln();
-                return linspace(top - 3.0, top, 3).map(|x| x.clamp(lower, upper)).collect();
-            }
-            let margin = 0.5 * (upper - lower) / GRID_SIDE as f64;
-            linspace(lower + margin, upper - margin, GRID_SIDE).collect()
+            let (first, last, count) = match hyper.role {
+                Role::Amplitude => (self.extent.signal.ln() - 1.5, self.extent.signal.ln(), 2),
+                Role::Position => (-0.5, (2.0 * self.extent.visible.max(4) as f64).ln(), 4),
+                Role::Shape | Role::Terms => (lower + SCAN_STEP, upper - SCAN_STEP, GRID_SIDE),
+            };
+            linspace(first, last, count).map(|x| x.clamp(lower, upper)).collect()
         };
         self.hypers.iter().zip(self.ranges()).map(axis).collect()
     }
