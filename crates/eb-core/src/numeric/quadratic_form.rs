@@ -74,7 +74,7 @@ impl QuadraticForm {
     fn tilt(&self, log_c: f64) -> (Saddle, Vec<f64>, Vec<f64>) {
         let Shares { kept, lost, log_total } = Shares::new(&self.log_variances, log_c + LN_2);
         let c = log_c.exp();
-        let once: Vec<f64> = self.offsets.iter().zip(&lost).map(|(offset, lost)| c * lost * offset).collect();
+        let once = self.damped_offsets(log_c, &log_total);
         let pulls = product(&once, &lost);
         let free = 1.0 + 0.5 * simd::dot(&self.counts, &kept);
         let bend =
@@ -87,6 +87,20 @@ impl QuadraticForm {
             exponent,
         };
         (saddle, kept, pulls)
+    }
+
+    /// c m²/(1 + 2cv), through logarithms because either factor alone may overflow.
+    fn damped_offsets(&self, log_c: f64, log_totals: &[f64]) -> Vec<f64> {
+        let mut factors: Vec<f64> = log_totals.iter().map(|log_total| log_c - log_total).collect();
+        simd::exp_slice(&mut factors);
+        product(&factors, &self.offsets)
+    }
+
+    /// For the h that minimises ½ Σ hⱼ²/vⱼ + c ‖h − m‖²: its squared distance from m, and ½ Σ hⱼ²/vⱼ.
+    pub fn nearest(&self, log_c: f64) -> (f64, f64) {
+        let Shares { kept, lost, log_total } = Shares::new(&self.log_variances, log_c + LN_2);
+        let once = self.damped_offsets(log_c, &log_total);
+        (simd::dot(&once, &lost) / log_c.exp(), simd::dot(&once, &kept))
     }
 
     /// The distribution function, whose first search for a saddle starts from log c = `near`.

@@ -11,6 +11,8 @@ pub enum Role {
     Amplitude,
     /// A position along the sequence, searched no further than the data reach.
     Position,
+    /// A rate of decay along the sequence, searched down to far below one over its length.
+    Rate,
     /// The whole number of terms of a sieve.
     Terms,
 }

@@ -1,6 +1,6 @@
 //! The built-in Gaussian families.
 
-use super::{Hyper, Indices, Spectrum};
+use super::{Hyper, Indices, Role, Spectrum};
 use crate::numeric::simd;
 
 /// At the upper end v₂/v₁ is below 1e-60, so no data can tell a larger α from it.
@@ -58,7 +58,7 @@ impl Spectrum for Exponential {
     }
 
     fn hypers(&self) -> Vec<Hyper> {
-        vec![Hyper::shape("gamma", 1e-8, 100.0).with_prior_mean(1.0)]
+        vec![Hyper { role: Role::Rate, ..Hyper::shape("gamma", 1e-8, 100.0).with_prior_mean(1.0) }]
     }
 
     fn log_variance(&self, values: &[f64], index: f64) -> f64 {

@@ -66,6 +66,7 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
                     Hyper { lower: 1e-4 * extent.noise / sd(1), upper, ..hyper }
                 }
                 Role::Position => Hyper { upper: hyper.lower + 4.0 * extent.terms as f64, ..hyper },
+                Role::Rate => Hyper { lower: 1e-6 / extent.terms as f64, ..hyper },
                 Role::Shape | Role::Terms => hyper,
             }
         };
@@ -166,7 +167,7 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
             let (first, last, count) = match hyper.role {
                 Role::Amplitude => (self.extent.signal.ln() - 1.5, self.extent.signal.ln(), 2),
                 Role::Position => (-0.5, (2.0 * self.extent.visible.max(4) as f64).ln(), 4),
-                Role::Shape | Role::Terms => (lower + SCAN_STEP, upper - SCAN_STEP, GRID_SIDE),
+                Role::Shape | Role::Rate | Role::Terms => (lower + SCAN_STEP, upper - SCAN_STEP, GRID_SIDE),
             };
             linspace(first, last, count).map(|x| x.clamp(lower, upper)).collect()
         };
