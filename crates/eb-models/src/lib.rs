@@ -2,6 +2,7 @@
 
 mod curve;
 pub mod density;
+mod explore;
 mod points;
 pub mod regression;
 pub mod rows;

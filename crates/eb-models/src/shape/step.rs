@@ -29,7 +29,8 @@ impl Step {
         let masses: Vec<f64> =
             edges.windows(2).zip(fits).map(|(gap, fit)| (gap[1] - gap[0]).ln() + fit).collect();
         let total = log_sum_exp(&masses);
-        let best = (0..fits.len()).max_by(|&a, &b| fits[a].total_cmp(&fits[b])).unwrap_or(0);
+        let open = (0..fits.len()).filter(|&k| edges[k + 1] > edges[k]);
+        let best = open.max_by(|&a, &b| fits[a].total_cmp(&fits[b])).unwrap_or(0);
         let mut distribution = vec![(edges[0], 0.0)];
         for (edge, mass) in edges[1..].iter().zip(&masses) {
             distribution.push((*edge, distribution[distribution.len() - 1].1 + (mass - total).exp()));

@@ -1,11 +1,12 @@
 //! A sum of terms, and its view as a design for the evidence.
 
+use std::fmt;
 use std::ops::Range;
 
 use eb_core::latent::{Design, Hyper, Matrix, Motion, Variances};
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Sites, Term};
+use super::{Basis, Kind, Sites, Term};
 
 /// A sum of terms.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -108,6 +109,27 @@ impl Shape {
         let mut phase = vec![0.012_345_678_9; sites.len()];
         self.terms.iter().for_each(|term| term.basis().add_phase(sites, &mut phase));
         phase
+    }
+}
+
+/// The terms other than the trend, in a few words.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("trend")?;
+        for term in &self.terms {
+            match term {
+                Term::Waves(waves) => {
+                    write!(f, " + {} waves", waves.terms())?;
+                    waves.warp().map_or(Ok(()), |warp| write!(f, " on a warp of {} terms", warp.terms()))?;
+                }
+                Term::Cycle(cycle) => write!(f, " + {:.2} cycles of {} harmonics", cycle.cycles(), cycle.harmonics())?,
+                Term::Peaks(peaks) => write!(f, " + {} peaks", peaks.width())?,
+                Term::Ramp(_) => f.write_str(" + ramp")?,
+                Term::Step(_) => f.write_str(" + jump")?,
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

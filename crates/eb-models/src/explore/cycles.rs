@@ -1,0 +1,45 @@
+//! Cycles: lines in the periodogram of what a fit leaves.
+
+use super::{Explorer, Periodogram};
+use crate::shape::{Candidate, Cycle, Data, Shape};
+
+const MOST_CYCLES: usize = 8;
+const MOST_HARMONICS: usize = 32;
+/// With fewer half cycles than this over the data, a wave is no evidence of a cycle.
+const LEAST_HALF_CYCLES: usize = 5;
+
+impl<D: Data> Explorer<'_, D> {
+    /// `shape` with the strongest cycle that `fit` leaves unexplained, as a harmonic of one that it has or anew.
+    pub(super) fn with_next_cycle(&self, shape: &Shape, fit: &Candidate) -> Option<Shape> {
+        if self.frame.sites.periodic {
+            return None;
+        }
+        let ledger = self.ledger(fit);
+        let (half_cycles, power) = Periodogram::new(&ledger, &self.frame.sites.linear).line(LEAST_HALF_CYCLES)?;
+        let cycles = 0.5 * half_cycles;
+
+        let mut absorbed = false;
+        let extended = shape.clone().editing(|known: &mut Cycle| {
+            let order = (cycles / known.cycles()).round();
+            let is_harmonic = (cycles - order * known.cycles()).abs() < 0.35 && order <= MOST_HARMONICS as f64;
+            if is_harmonic && order as usize > known.harmonics() && !absorbed {
+                let resolved = (0.45 * ledger.sites() as f64 / known.cycles()) as usize;
+                known.set_harmonics((2 * order as usize).min(MOST_HARMONICS).min(resolved).max(order as usize));
+                absorbed = true;
+            }
+        });
+        let variance = 2.0 * power * ledger.noise_variance / ledger.information(0, ledger.sites());
+        let room = shape.all::<Cycle>().count() < MOST_CYCLES;
+        if absorbed { Some(extended) } else { room.then(|| extended.with(Cycle::new(cycles, variance))) }
+    }
+
+    /// Adds cycles to `candidate` while they raise its score.
+    pub fn add_cycles(&self, mut candidate: Candidate) -> Candidate {
+        while let Some(shape) = self.with_next_cycle(&candidate.fitted.shape, &candidate)
+            && let Some(better) = self.improve(&candidate, shape)
+        {
+            candidate = better;
+        }
+        candidate
+    }
+}

@@ -1,0 +1,94 @@
+//! The power of a fit's residuals at every frequency that the sites resolve.
+
+use std::cell::RefCell;
+use std::f64::consts::PI;
+
+use rustdct::num_complex::Complex;
+use rustdct::rustfft::FftPlanner;
+
+use super::ledger::Ledger;
+
+/// One frequency is out of line if its power exceeds the logarithm of their number by this.
+const LONE_PEAK: f64 = 5.0;
+/// A band of frequencies is out of line if its mean power is this many standard errors high.
+const BAND_EXCESS: f64 = 4.0;
+
+thread_local! {
+    static PLANNER: RefCell<FftPlanner<f64>> = RefCell::new(FftPlanner::new());
+}
+
+/// Power by the number of half cycles over the unit interval; for pure noise each is exponential with mean 1.
+pub(crate) struct Periodogram {
+    power: Vec<f64>,
+    /// How many times fewer independent frequencies there are than under an even design.
+    crowding: f64,
+}
+
+impl Periodogram {
+    /// From sums of residuals over even cells, whose variances add up to `variance(half cycles)`.
+    pub fn of_cells(sums: &[f64], highest: usize, variance: impl Fn(usize) -> f64) -> Self {
+        let mut signal = vec![Complex::new(0.0, 0.0); 2 * sums.len()];
+        signal.iter_mut().zip(sums).for_each(|(signal, sum)| signal.re = *sum);
+        PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(signal.len())).process(&mut signal);
+        Self { power: (0..=highest).map(|j| signal[j].norm_sqr() / variance(j)).collect(), crowding: 1.0 }
+    }
+
+    /// For sites at the ascending `coordinate`.
+    pub(super) fn new(ledger: &Ledger, coordinate: &[f64]) -> Self {
+        let sites = ledger.sites();
+        let mut sums = vec![0.0; (3 * sites / 2).next_power_of_two()];
+        let cells = sums.len();
+        for (t, score) in coordinate.iter().zip(&ledger.score) {
+            sums[((t * cells as f64 + 0.012_345) as u32 as usize).min(cells - 1)] += score;
+        }
+        let (level, linked) = (ledger.information(0, sites), ledger.links.iter().sum::<f64>());
+        let variance = |j: usize| {
+            let lost = if linked == 0.0 { 0.0 } else { 2.0 * linked * (1.0 - (PI * j as f64 / sites as f64).cos()) };
+            ledger.noise_variance * (level - lost).max(0.01 * level)
+        };
+        let cut = |k: usize| if k == 16 { sites } else { coordinate.partition_point(|&t| t < k as f64 / 16.0 - 1e-7) };
+        let share = |k: usize| (ledger.information(cut(k), cut(k + 1)) + ledger.links[cut(k)] + ledger.links[cut(k + 1)]) / level;
+        let crowding = 16.0 * (0..16).map(|k| share(k).powi(2)).sum::<f64>();
+        Self { crowding, ..Self::of_cells(&sums, sites - 1, variance) }
+    }
+
+    fn lone_threshold(&self) -> f64 {
+        (self.power.len() as f64).ln() + LONE_PEAK
+    }
+
+    /// The top of the band between `from` and `to` half cycles that is most plainly more than noise, if any is,
+    /// and about how many nats lie in all such bands.
+    pub fn excess(&self, from: usize, to: usize) -> Option<(usize, f64)> {
+        let (mut start, mut plainest, mut nats) = (from.max(4), None, 0.0);
+        while start < to.min(self.power.len() - 1) {
+            let end = (2 * start).min(to).min(self.power.len() - 1);
+            let band = &self.power[start..=end];
+            let (mean, count) = (band.iter().sum::<f64>() / band.len() as f64, band.len() as f64);
+            let (top, highest) = band.iter().enumerate().fold((0, 0.0), |best, (j, &p)| if p > best.1 { (j, p) } else { best });
+            let broad = (mean - 1.0) / (BAND_EXCESS * (2.0 * self.crowding / count).sqrt());
+            let (strength, reach) = if broad > 1.0 { (broad, end) } else { (highest / self.lone_threshold(), start + top) };
+            if strength > 1.0 {
+                nats += (0.5 * count * (mean - 1.0)).max(highest);
+                plainest = plainest.filter(|&(best, _)| best > strength).or(Some((strength, reach)));
+            }
+            start *= 2;
+        }
+        plainest.map(|(_, reach)| (reach, nats))
+    }
+
+    /// The highest local maximum from `least` half cycles up, if it is no accident: its place and its power.
+    ///
+    /// It must stand well above the frequencies around it, as a cycle does and a peak or a jump does not.
+    pub fn line(&self, least: usize) -> Option<(f64, f64)> {
+        let power = &self.power;
+        let is_peak = |&j: &usize| power[j] > self.lone_threshold() && power[j] > power[j - 1] && power[j] >= power[j + 1];
+        let stands_out = |&j: &usize| {
+            let around = (j.saturating_sub(12).max(1)..(j + 13).min(power.len())).filter(|k| k.abs_diff(j) > 2);
+            let (count, sum) = around.fold((0.0, 0.0), |(count, sum), k| (count + 1.0, sum + power[k]));
+            power[j] * count > 8.0 * sum
+        };
+        let j = (least..power.len().saturating_sub(1)).filter(is_peak).filter(stands_out).max_by(|&a, &b| power[a].total_cmp(&power[b]))?;
+        let [before, at, after] = [j - 1, j, j + 1].map(|k| power[k].sqrt());
+        Some((j as f64 + 0.5 * (before - after) / (before - 2.0 * at + after), power[j]))
+    }
+}
