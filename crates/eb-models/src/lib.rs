@@ -9,3 +9,5 @@ pub mod rows;
 mod shape;
 pub mod white_noise;
 pub use curve::{Band, Curve};
+pub use eb_core::{Error, Result};
+pub use regression::{Regression, RegressionFit};

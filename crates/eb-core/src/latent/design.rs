@@ -28,6 +28,11 @@ impl Hyper {
         Self { value: mean, mean, sd, lower: mean - 40.0, upper: mean + 40.0, stride: sd.min(1.0) }
     }
 
+    /// A value that is given.
+    pub fn fixed(value: f64) -> Self {
+        Self::normal(value, 1e-6).within(value, value)
+    }
+
     /// The same, starting at `value`.
     pub fn starting_at(self, value: f64) -> Self {
         Self { value, ..self }

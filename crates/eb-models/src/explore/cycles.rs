@@ -10,21 +10,25 @@ const LEAST_HALF_CYCLES: usize = 5;
 
 impl<D: Data> Explorer<'_, D> {
     /// `shape` with the strongest cycle that `fit` leaves unexplained, as a harmonic of one that it has or anew.
-    pub(super) fn with_next_cycle(&self, shape: &Shape, fit: &Candidate) -> Option<Shape> {
+    pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate) -> Option<Shape> {
         if self.frame.sites.periodic {
             return None;
         }
         let ledger = self.ledger(fit);
-        let (half_cycles, power) = Periodogram::new(&ledger, &self.frame.sites.linear).line(LEAST_HALF_CYCLES)?;
+        let (half_cycles, power) =
+            Periodogram::new(&ledger, &self.frame.sites.linear).line(LEAST_HALF_CYCLES)?;
         let cycles = 0.5 * half_cycles;
 
         let mut absorbed = false;
         let extended = shape.clone().editing(|known: &mut Cycle| {
             let order = (cycles / known.cycles()).round();
-            let is_harmonic = (cycles - order * known.cycles()).abs() < 0.35 && order <= MOST_HARMONICS as f64;
+            let is_harmonic =
+                (cycles - order * known.cycles()).abs() < 0.35 && order <= MOST_HARMONICS as f64;
             if is_harmonic && order as usize > known.harmonics() && !absorbed {
                 let resolved = (0.45 * ledger.sites() as f64 / known.cycles()) as usize;
-                known.set_harmonics((2 * order as usize).min(MOST_HARMONICS).min(resolved).max(order as usize));
+                known.set_harmonics(
+                    (2 * order as usize).min(MOST_HARMONICS).min(resolved).max(order as usize),
+                );
                 absorbed = true;
             }
         });

@@ -29,11 +29,16 @@ fn feature_count(shape: &Shape) -> usize {
 fn distinct(leads: &[Lead], most: usize, apart: f64) -> Vec<Lead> {
     let mut chosen: Vec<Lead> = Vec::new();
     for lead in leads {
-        if chosen.len() == most || chosen.first().is_some_and(|first| lead.strength < CLEAR.max(0.15 * first.strength)) {
+        if chosen.len() == most
+            || chosen.first().is_some_and(|first| lead.strength < CLEAR.max(0.15 * first.strength))
+        {
             break;
         }
         let margin = |other: &Lead| apart + 0.5 * (other.to - other.from).min(lead.to - lead.from);
-        if chosen.iter().all(|other| lead.from > other.to + margin(other) || lead.to < other.from - margin(other)) {
+        if chosen
+            .iter()
+            .all(|other| lead.from > other.to + margin(other) || lead.to < other.from - margin(other))
+        {
             chosen.push(*lead);
         }
     }
@@ -81,7 +86,9 @@ impl<D: Data> Explorer<'_, D> {
             if !moved && feature_count(&pruned) == feature_count(&candidate.fitted.shape) {
                 return Some(candidate);
             }
-            if parent.is_some_and(|parent| !moved && feature_count(&parent.fitted.shape) + feature_count(&pruned) == 0) {
+            if parent.is_some_and(|parent| {
+                !moved && feature_count(&parent.fitted.shape) + feature_count(&pruned) == 0
+            }) {
                 return None;
             }
             candidate = self.fit(pruned, Some(&candidate), needed)?;
@@ -93,16 +100,25 @@ impl<D: Data> Explorer<'_, D> {
     fn place_steps(&self, candidate: &mut Candidate, ledger: &Ledger) -> bool {
         let (t, fitted) = (&self.frame.sites.t, &mut candidate.fitted);
         let cut_at = |place: f64| t.partition_point(|&site| site <= place).clamp(1, t.len() - 1);
-        let steps: Vec<_> = fitted.shape.all::<Step>().map(|(step, at)| (cut_at(step.place()), at.columns.start)).collect();
+        let steps: Vec<_> =
+            fitted.shape.all::<Step>().map(|(step, at)| (cut_at(step.place()), at.columns.start)).collect();
         let (mut moved, mut each, cost_before) = (false, steps.iter(), fitted.shape.cost());
         fitted.shape = fitted.shape.clone().editing(|step: &mut Step| {
             let Some(&(cut, column)) = each.next() else { return };
             let others = || steps.iter().map(|&(other, _)| other);
             let reach = 2 + t.len() / 16;
-            let first = others().filter(|&other| other < cut).map(|other| (other + cut) / 2 + 1).fold(cut.saturating_sub(reach).max(1), usize::max);
-            let last = others().filter(|&other| other > cut).map(|other| (other + cut) / 2).fold((cut + reach).min(t.len() - 1), usize::min);
+            let first = others()
+                .filter(|&other| other < cut)
+                .map(|other| (other + cut) / 2 + 1)
+                .fold(cut.saturating_sub(reach).max(1), usize::max);
+            let last = others()
+                .filter(|&other| other > cut)
+                .map(|other| (other + cut) / 2)
+                .fold((cut + reach).min(t.len() - 1), usize::min);
             let height = fitted.posterior.coefficients[column];
-            let fit = |to: usize| if to < cut { ledger.gain(to, cut, height) } else { ledger.gain(cut, to, -height) };
+            let fit = |to: usize| {
+                if to < cut { ledger.gain(to, cut, height) } else { ledger.gain(cut, to, -height) }
+            };
             *step = Step::among(&t[first - 1..=last], &(first..=last).map(fit).collect::<Vec<_>>());
             moved |= cut_at(step.place()) != cut;
         });
@@ -113,7 +129,8 @@ impl<D: Data> Explorer<'_, D> {
     fn without_idle(&self, candidate: &Candidate, ledger: &Ledger) -> Shape {
         let (shape, posterior) = (&candidate.fitted.shape, &candidate.fitted.posterior);
         let z_squared = |j: usize| {
-            posterior.coefficients[j].powi(2) / (posterior.noise_variance * dot(posterior.factor.column(j), posterior.factor.column(j)))
+            posterior.coefficients[j].powi(2)
+                / (posterior.noise_variance * dot(posterior.factor.column(j), posterior.factor.column(j)))
         };
         fn prune<K: Kind>(shape: Shape, original: &Shape, is_idle: impl Fn(usize) -> bool) -> Shape {
             let mut idle = original.all::<K>().map(|(_, place)| is_idle(place.columns.start));
@@ -125,10 +142,14 @@ impl<D: Data> Explorer<'_, D> {
             let mut profiles = vec![0.0; sites * peaks.width()];
             peaks.fill(&self.frame.sites, &mut profiles);
             for (k, profile) in profiles.chunks(sites).enumerate().rev() {
-                let support = profile.iter().enumerate().map(|(i, value)| value * value * ledger.information(i, i + 1));
+                let support =
+                    profile.iter().enumerate().map(|(i, value)| value * value * ledger.information(i, i + 1));
                 let (sum, top) = support.fold((0.0, 0.0), |(sum, top), part| (sum + part, part.max(top)));
                 let scale = posterior.coefficients[first_peak + k].powi(2) / posterior.noise_variance;
-                if z_squared(first_peak + k) < IDLE || scale * (sum - top) < SUPPORTED || sum - top < 1e-3 * top {
+                if z_squared(first_peak + k) < IDLE
+                    || scale * (sum - top) < SUPPORTED
+                    || sum - top < 1e-3 * top
+                {
                     peaks.remove(k);
                 }
             }
@@ -145,18 +166,24 @@ impl<D: Data> Explorer<'_, D> {
     /// `smooth` with the jumps that even the many terms of `plain` could not follow.
     pub fn add_clear_jumps(&self, smooth: &Candidate, plain: &Candidate) -> Option<Candidate> {
         let Leads { jumps, boxes } = self.leads(plain);
-        jumps.first().filter(|jump| jump.strength > CLEAR && boxes.first().is_none_or(|top| top.strength < 2.0 * jump.strength))?;
+        jumps.first().filter(|jump| {
+            jump.strength > CLEAR && boxes.first().is_none_or(|top| top.strength < 2.0 * jump.strength)
+        })?;
         let jumps = distinct(&jumps, MOST_FEATURES, 2.0 / (plain.fitted.edf() + 1.0));
-        self.settle(self.with_steps(&smooth.fitted.shape, &jumps), Some(smooth), f64::MIN).filter(|stepped| stepped.score > smooth.score)
+        self.settle(self.with_steps(&smooth.fitted.shape, &jumps), Some(smooth), f64::MIN)
+            .filter(|stepped| stepped.score > smooth.score)
     }
 
     /// The best of the ways to add up to `batch` features to `parent`, if it is an improvement.
     fn add_features(&self, parent: &Candidate, batch: usize) -> Option<Candidate> {
         let Leads { jumps, boxes } = self.leads(parent);
         let (shape, is_first) = (&parent.fitted.shape, feature_count(&parent.fitted.shape) == 0);
-        let is_worth = |lead: &Lead| lead.strength > CLEAR || is_first && lead.strength > WORTH_A_TRY && lead.to - lead.from > 0.03;
+        let is_worth = |lead: &Lead| {
+            lead.strength > CLEAR || is_first && lead.strength > WORTH_A_TRY && lead.to - lead.from > 0.03
+        };
         let boxes: Vec<Lead> = boxes.into_iter().filter(is_worth).collect();
-        let [of_boxes, of_jumps] = [&boxes, &jumps].map(|leads| leads.first().map_or(0.0, |lead| lead.strength));
+        let [of_boxes, of_jumps] =
+            [&boxes, &jumps].map(|leads| leads.first().map_or(0.0, |lead| lead.strength));
 
         let mut shapes = Vec::new();
         if of_boxes > 0.5 * of_jumps {
@@ -165,9 +192,16 @@ impl<D: Data> Explorer<'_, D> {
         if of_jumps > CLEAR.max(0.7 * of_boxes) {
             shapes.push(self.with_steps(shape, &distinct(&jumps, batch, 2.0 / (wave_edf(parent) + 4.0))));
         }
-        if of_jumps > WORTH_A_TRY.max(0.7 * of_boxes) && (is_first || of_jumps > CLEAR) && !self.frame.sites.periodic {
+        if of_jumps > WORTH_A_TRY.max(0.7 * of_boxes)
+            && (is_first || of_jumps > CLEAR)
+            && !self.frame.sites.periodic
+        {
             let (place, least) = (jumps[0].from, 0.3 * self.spacing(jumps[0].from));
-            shapes.push(shape.clone().with(Ramp::new(place, (0.15 / (parent.fitted.edf() + 2.0)).max(least), least)));
+            shapes.push(shape.clone().with(Ramp::new(
+                place,
+                (0.15 / (parent.fitted.edf() + 2.0)).max(least),
+                least,
+            )));
         }
         let mut best: Option<Candidate> = None;
         for shape in shapes {
@@ -186,7 +220,10 @@ impl<D: Data> Explorer<'_, D> {
             let parent = last.as_ref().unwrap_or(start);
             let count = feature_count(&parent.fitted.shape);
             let room = MOST_FEATURES.min(self.frame.sites.len() / 8).saturating_sub(count);
-            let Some(child) = (room > 0).then(|| self.add_features(parent, (count + 3).min(room))).flatten() else { break };
+            let Some(child) = (room > 0).then(|| self.add_features(parent, (count + 3).min(room))).flatten()
+            else {
+                break;
+            };
             let (gain, child) = (child.score - parent.score, self.add_cycles(child));
             if let Some(parent) = last.replace(child) {
                 self.keep(&parent);
@@ -202,6 +239,8 @@ impl<D: Data> Explorer<'_, D> {
     pub fn drop_waves(&self, candidate: &Candidate) -> Option<Candidate> {
         let bare = candidate.fitted.shape.clone().retain(|_: &mut Waves| false);
         let has_waves = candidate.fitted.shape.first::<Waves>().is_some();
-        (has_waves && wave_edf(candidate) < 4.0).then(|| self.settle(bare, Some(candidate), self.floor())).flatten()
+        (has_waves && wave_edf(candidate) < 4.0)
+            .then(|| self.settle(bare, Some(candidate), self.floor()))
+            .flatten()
     }
 }

@@ -43,11 +43,16 @@ impl Periodogram {
         }
         let (level, linked) = (ledger.information(0, sites), ledger.links.iter().sum::<f64>());
         let variance = |j: usize| {
-            let lost = if linked == 0.0 { 0.0 } else { 2.0 * linked * (1.0 - (PI * j as f64 / sites as f64).cos()) };
+            let lost =
+                if linked == 0.0 { 0.0 } else { 2.0 * linked * (1.0 - (PI * j as f64 / sites as f64).cos()) };
             ledger.noise_variance * (level - lost).max(0.01 * level)
         };
-        let cut = |k: usize| if k == 16 { sites } else { coordinate.partition_point(|&t| t < k as f64 / 16.0 - 1e-7) };
-        let share = |k: usize| (ledger.information(cut(k), cut(k + 1)) + ledger.links[cut(k)] + ledger.links[cut(k + 1)]) / level;
+        let cut = |k: usize| {
+            if k == 16 { sites } else { coordinate.partition_point(|&t| t < k as f64 / 16.0 - 1e-7) }
+        };
+        let share = |k: usize| {
+            (ledger.information(cut(k), cut(k + 1)) + ledger.links[cut(k)] + ledger.links[cut(k + 1)]) / level
+        };
         let crowding = 16.0 * (0..16).map(|k| share(k).powi(2)).sum::<f64>();
         Self { crowding, ..Self::of_cells(&sums, sites - 1, variance) }
     }
@@ -64,9 +69,13 @@ impl Periodogram {
             let end = (2 * start).min(to).min(self.power.len() - 1);
             let band = &self.power[start..=end];
             let (mean, count) = (band.iter().sum::<f64>() / band.len() as f64, band.len() as f64);
-            let (top, highest) = band.iter().enumerate().fold((0, 0.0), |best, (j, &p)| if p > best.1 { (j, p) } else { best });
+            let (top, highest) = band
+                .iter()
+                .enumerate()
+                .fold((0, 0.0), |best, (j, &p)| if p > best.1 { (j, p) } else { best });
             let broad = (mean - 1.0) / (BAND_EXCESS * (2.0 * self.crowding / count).sqrt());
-            let (strength, reach) = if broad > 1.0 { (broad, end) } else { (highest / self.lone_threshold(), start + top) };
+            let (strength, reach) =
+                if broad > 1.0 { (broad, end) } else { (highest / self.lone_threshold(), start + top) };
             if strength > 1.0 {
                 nats += (0.5 * count * (mean - 1.0)).max(highest);
                 plainest = plainest.filter(|&(best, _)| best > strength).or(Some((strength, reach)));
@@ -81,13 +90,19 @@ impl Periodogram {
     /// It must stand well above the frequencies around it, as a cycle does and a peak or a jump does not.
     pub fn line(&self, least: usize) -> Option<(f64, f64)> {
         let power = &self.power;
-        let is_peak = |&j: &usize| power[j] > self.lone_threshold() && power[j] > power[j - 1] && power[j] >= power[j + 1];
+        let is_peak = |&j: &usize| {
+            power[j] > self.lone_threshold() && power[j] > power[j - 1] && power[j] >= power[j + 1]
+        };
         let stands_out = |&j: &usize| {
-            let around = (j.saturating_sub(12).max(1)..(j + 13).min(power.len())).filter(|k| k.abs_diff(j) > 2);
+            let around =
+                (j.saturating_sub(12).max(1)..(j + 13).min(power.len())).filter(|k| k.abs_diff(j) > 2);
             let (count, sum) = around.fold((0.0, 0.0), |(count, sum), k| (count + 1.0, sum + power[k]));
             power[j] * count > 8.0 * sum
         };
-        let j = (least..power.len().saturating_sub(1)).filter(is_peak).filter(stands_out).max_by(|&a, &b| power[a].total_cmp(&power[b]))?;
+        let j = (least..power.len().saturating_sub(1))
+            .filter(is_peak)
+            .filter(stands_out)
+            .max_by(|&a, &b| power[a].total_cmp(&power[b]))?;
         let [before, at, after] = [j - 1, j, j + 1].map(|k| power[k].sqrt());
         Some((j as f64 + 0.5 * (before - after) / (before - 2.0 * at + after), power[j]))
     }

@@ -45,7 +45,8 @@ fn absorbed_before(data: &impl Data, candidate: &Candidate) -> (Ledger, Vec<f64>
     let values = basis.apply(&fitted.posterior.coefficients);
     let weighed = data.expand(&values).root.weigh(&basis).times_transposed(&fitted.posterior.factor);
     let mut before = Matrix::zeros(sites.len() + 1, weighed.columns());
-    (0..weighed.columns()).for_each(|j| before.column_mut(j).copy_from_slice(&running_sum(weighed.column(j))));
+    (0..weighed.columns())
+        .for_each(|j| before.column_mut(j).copy_from_slice(&running_sum(weighed.column(j))));
     (Ledger::new(data, &values, fitted.posterior.noise_variance), cut_places(&sites.t), before)
 }
 
@@ -75,24 +76,41 @@ pub(super) fn scan<D: Data>(frame: &Frame<'_, D>, candidate: &Candidate, fine: &
     let lead = |from: f64, to: f64, pull: f64, left: f64, places: f64| {
         let z_squared = pull * pull / (left * fine.noise_variance);
         // The cheap test spares most logarithms.
-        let strength = if z_squared > 3.0 { z_squared - 2.0 * places.min(fine.sites() as f64).ln() } else { 0.0 };
+        let strength =
+            if z_squared > 3.0 { z_squared - 2.0 * places.min(fine.sites() as f64).ln() } else { 0.0 };
         (strength > 0.0).then_some(Lead { from, to, height: pull / left, strength })
     };
     let mut boxes = Vec::new();
     for length in box_lengths().take_while(|&length| length < ledger.sites()) {
-        for (from, absorbed) in absorbed_of_boxes(&before, length).into_iter().enumerate().step_by(length.div_ceil(8)) {
+        for (from, absorbed) in
+            absorbed_of_boxes(&before, length).into_iter().enumerate().step_by(length.div_ceil(8))
+        {
             let (to, whole) = (from + length, ledger.information(from, from + length));
             let width = places[to] - places[from];
             if width < WIDEST_BOX && whole - absorbed > LEAST_LEFT * whole {
-                boxes.extend(lead(places[from], places[to], ledger.pull(from, to), whole - absorbed, 1.0 / width));
+                boxes.extend(lead(
+                    places[from],
+                    places[to],
+                    ledger.pull(from, to),
+                    whole - absorbed,
+                    1.0 / width,
+                ));
             }
         }
     }
-    for length in box_lengths().take_while(|&length| coarse.is_some() && length * ledger.sites() < 3 * fine.sites()) {
+    for length in
+        box_lengths().take_while(|&length| coarse.is_some() && length * ledger.sites() < 3 * fine.sites())
+    {
         for from in (0..(fine.sites() + 1).saturating_sub(length)).step_by(length.div_ceil(3)) {
             let (to, places) = (from + length, &fine_places);
             let count = (fine.sites() / length) as f64;
-            boxes.extend(lead(places[from], places[to], fine.pull(from, to), fine.information(from, to), count));
+            boxes.extend(lead(
+                places[from],
+                places[to],
+                fine.pull(from, to),
+                fine.information(from, to),
+                count,
+            ));
         }
     }
 
@@ -103,7 +121,8 @@ pub(super) fn scan<D: Data>(frame: &Frame<'_, D>, candidate: &Candidate, fine: &
     let typical = left.iter().sum::<f64>() / left.len() as f64;
     let jump = |cut: usize| {
         let (place, left) = (fine_places[cut], left[cut].max(0.05 * typical));
-        lead(place, place, -fine.pull(0, cut), left, 4.0 * (candidate.fitted.edf() + 1.0)).filter(|_| left > 0.0)
+        lead(place, place, -fine.pull(0, cut), left, 4.0 * (candidate.fitted.edf() + 1.0))
+            .filter(|_| left > 0.0)
     };
     let jumps = (2..fine.sites().saturating_sub(1)).filter_map(jump).collect();
     Leads { jumps: strongest_first(jumps), boxes: strongest_first(boxes) }

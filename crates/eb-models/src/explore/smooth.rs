@@ -45,7 +45,8 @@ impl<D: Data> Explorer<'_, D> {
     pub fn wanted_terms(&self, candidate: &Candidate) -> Option<(usize, f64)> {
         let waves = waves(candidate)?;
         let terms = waves.terms();
-        let fastest: Vec<f64> = learnt(candidate).filter(|(j, _)| *j > 0.875 * terms as f64).map(|(_, share)| share).collect();
+        let fastest: Vec<f64> =
+            learnt(candidate).filter(|(j, _)| *j > 0.875 * terms as f64).map(|(_, share)| share).collect();
         let learning = fastest.iter().sum::<f64>() / fastest.len() as f64;
         let periodogram = Periodogram::new(&self.ledger(candidate), &waves.warped(&self.frame.sites));
         match periodogram.excess(terms * 3 / 4, 2 * self.terms.1) {
@@ -70,7 +71,11 @@ impl<D: Data> Explorer<'_, D> {
                     waves.restart([waves.spectrum()[0].min(1.0), wanted as f64 / 2.0, 1.5]);
                 }
             };
-            let Some(grown) = self.fit(candidate.fitted.shape.clone().editing(resize), Some(&candidate), f64::MIN) else { break };
+            let Some(grown) =
+                self.fit(candidate.fitted.shape.clone().editing(resize), Some(&candidate), f64::MIN)
+            else {
+                break;
+            };
             if grown.score < candidate.score - 2.0 {
                 break;
             }
@@ -82,7 +87,8 @@ impl<D: Data> Explorer<'_, D> {
     /// The candidate's shape with no more terms than its waves use.
     pub(super) fn trimmed(&self, candidate: &Candidate) -> Shape {
         let trim = |waves: &mut Waves| {
-            let used = learnt(candidate).filter(|(_, share)| *share > 0.05).map(|(j, _)| j).fold(0.0, f64::max);
+            let used =
+                learnt(candidate).filter(|(_, share)| *share > 0.05).map(|(j, _)| j).fold(0.0, f64::max);
             waves.resize(((1.2 * used) as usize).clamp(self.terms.0, waves.terms().max(self.terms.0)));
         };
         candidate.fitted.shape.clone().editing(trim)
@@ -94,7 +100,11 @@ impl<D: Data> Explorer<'_, D> {
         let periodic = self.frame.sites.periodic;
         let mut promising = terms > 32;
         if terms <= 96 {
-            let shape = plain.fitted.shape.clone().editing(|waves: &mut Waves| waves.set_warp(Warp::gentle(periodic), None));
+            let shape = plain
+                .fitted
+                .shape
+                .clone()
+                .editing(|waves: &mut Waves| waves.set_warp(Warp::gentle(periodic), None));
             if let Some(gentle) = self.fit(shape, Some(plain), self.floor()) {
                 let gentle = self.grow(gentle, MOST_WARPED_TERMS);
                 promising |= gentle.score > plain.score + PROMISING;
@@ -119,7 +129,11 @@ impl<D: Data> Explorer<'_, D> {
                 waves.refine_warp(Warp::sharp(coordinate, terms, periodic));
                 waves.resize(waves.terms().min(MOST_WARPED_TERMS));
             };
-            let Some(next) = self.fit(self.trimmed(&last).editing(refine), Some(&last), self.floor() - PROMISING) else { break };
+            let Some(next) =
+                self.fit(self.trimmed(&last).editing(refine), Some(&last), self.floor() - PROMISING)
+            else {
+                break;
+            };
             let gain = next.score - last.score;
             if best.as_ref().is_none_or(|best| next.score > best.score) {
                 best = Some(next.clone());

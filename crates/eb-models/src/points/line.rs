@@ -40,6 +40,11 @@ impl LineSums {
         self.wyy += other.wyy;
     }
 
+    /// The mean place and the mean value.
+    pub fn mean(&self) -> (f64, f64) {
+        (self.wd / self.w, self.wy / self.w)
+    }
+
     /// The two-point Gauss rule of the places, with y on the least-squares line, and the sum of squares about
     /// that line. Rows at a single place give one node.
     ///

@@ -107,4 +107,6 @@ pub struct Summary(SummaryKind);
 passes! {
     Survey(super::Survey) -> super::Surveyed,
     Collect(super::Collect) -> super::Collected,
+    Occupancy(crate::regression::Occupancy) -> crate::regression::Occupied,
+    Residuals(crate::regression::Residuals) -> crate::regression::ResidualSums,
 }

@@ -122,7 +122,9 @@ impl fmt::Display for Shape {
                     write!(f, " + {} waves", waves.terms())?;
                     waves.warp().map_or(Ok(()), |warp| write!(f, " on a warp of {} terms", warp.terms()))?;
                 }
-                Term::Cycle(cycle) => write!(f, " + {:.2} cycles of {} harmonics", cycle.cycles(), cycle.harmonics())?,
+                Term::Cycle(cycle) => {
+                    write!(f, " + {:.2} cycles of {} harmonics", cycle.cycles(), cycle.harmonics())?
+                }
                 Term::Peaks(peaks) => write!(f, " + {} peaks", peaks.width())?,
                 Term::Ramp(_) => f.write_str(" + ramp")?,
                 Term::Step(_) => f.write_str(" + jump")?,

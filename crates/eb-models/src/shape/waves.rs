@@ -63,6 +63,15 @@ impl Waves {
         self.hypers.iter_mut().zip(spectrum).for_each(|(hyper, value)| hyper.value = value.ln());
     }
 
+    /// Takes another hyper-prior, and keeps the present values where it allows.
+    pub fn adopt(&mut self, spectrum: Spectrum) {
+        for (hyper, new) in
+            self.hypers.iter_mut().zip([spectrum.log_variance, spectrum.log_knee, spectrum.log_smoothness])
+        {
+            *hyper = new.starting_at(hyper.value);
+        }
+    }
+
     pub fn warp(&self) -> Option<&Warp> {
         self.warp.as_ref()
     }
