@@ -33,7 +33,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use cell::date::format_date;
+pub use cell::date::{format_date, parse_date};
 pub use error::{Error, Result};
 pub use options::{DateOrder, Decimal, Options};
 pub use reader::Reader;

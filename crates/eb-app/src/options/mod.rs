@@ -1,8 +1,14 @@
 //! The options of the commands. An option that does not apply is refused by name.
 
+mod model;
 mod prior;
+mod report;
 
+pub(crate) use model::Settings;
+pub use model::{CommonOptions, DenoiseOptions, DensityOptions, Estimator, Kind, RegressOptions};
 pub use prior::PriorOptions;
+pub(crate) use report::MOST_POINTS;
+pub use report::ReportOptions;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

@@ -34,16 +34,24 @@ pub struct PriorOptions {
 }
 
 impl PriorOptions {
-    /// The family that was named, or `None` for `auto`, which fixes nothing.
-    pub fn family(&self) -> Result<Option<Family>> {
-        let hypers = [
+    pub(super) fn hypers(&self) -> [(&'static str, Option<f64>); 5] {
+        [
             ("alpha", self.alpha),
             ("tau", self.tau),
             ("gamma", self.gamma),
             ("knee", self.knee),
             ("terms", self.terms),
-        ];
-        let Some(name) = self.prior.as_deref().filter(|&name| name != "auto") else {
+        ]
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        self.prior.as_deref().filter(|&name| name != "auto")
+    }
+
+    /// The family that was named, or `None` for `auto`, which fixes nothing.
+    pub fn family(&self) -> Result<Option<Family>> {
+        let hypers = self.hypers();
+        let Some(name) = self.name() else {
             let reason = "needs a family to belong to; name one with --prior";
             refuse_given(&hypers.map(|(name, value)| (name, value.is_some())), reason)?;
             return refuse_given(&[("g", self.g.is_some())], reason).map(|()| None);

@@ -4,8 +4,12 @@ use std::io::{Result, Write};
 
 use super::{Column, NUMBERS_A_PIECE, Report, write_in_parallel};
 
-/// Writes reports with the same columns one below the other, after a column `group` if they have names.
-pub fn write_csv(output: &mut dyn Write, reports: &[(Option<&str>, &Report)]) -> Result<()> {
+/// Writes the columns; those of groups come one below the other, after a column `group`.
+pub fn write_csv(output: &mut dyn Write, report: &Report) -> Result<()> {
+    let reports: Vec<_> = match &report.groups {
+        Some(groups) => groups.iter().map(|(name, report)| (Some(name.as_str()), report)).collect(),
+        None => vec![(None, report)],
+    };
     let Some((first_name, first)) = reports.first() else { return Ok(()) };
     let names = first_name
         .map(|_| "group")
@@ -30,7 +34,7 @@ pub fn write_csv(output: &mut dyn Write, reports: &[(Option<&str>, &Report)]) ->
             text.push(b'\n');
         })
     };
-    match reports {
+    match &reports[..] {
         [only] => write_rows(output, *only),
         _ => write_in_parallel(output, reports.len(), 2, |text, at| {
             write_rows(text, reports[at]).expect("memory takes any write");

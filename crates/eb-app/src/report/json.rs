@@ -4,9 +4,10 @@ use std::io::{Result, Write};
 
 use super::{NUMBERS_A_PIECE, Report, write_in_parallel};
 
-/// Writes one object: the facts, the warnings and then the columns.
+/// Writes one object: the groups, the facts, the warnings and then the columns.
 pub fn write_json(output: &mut dyn Write, report: &Report) -> Result<()> {
     output.write_all(b"{")?;
+    report.groups.iter().try_for_each(|groups| write_groups(output, groups))?;
     for (name, value) in &report.facts {
         write!(output, "\"{name}\":{value},")?;
     }
@@ -30,9 +31,8 @@ pub fn write_json(output: &mut dyn Write, report: &Report) -> Result<()> {
     output.write_all(b"}")
 }
 
-/// Writes `{"groups": {name: report, ...}}`, followed by the facts and warnings of the `whole`.
-pub fn write_groups_json(output: &mut dyn Write, groups: &[(String, Report)], whole: &Report) -> Result<()> {
-    output.write_all(b"{\"groups\":{")?;
+fn write_groups(output: &mut dyn Write, groups: &[(String, Report)]) -> Result<()> {
+    output.write_all(b"\"groups\":{")?;
     write_in_parallel(output, groups.len(), 2, |text, at| {
         let (name, report) = &groups[at];
         text.extend(
@@ -41,8 +41,5 @@ pub fn write_groups_json(output: &mut dyn Write, groups: &[(String, Report)], wh
         );
         write_json(text, report).expect("memory takes any write");
     })?;
-    let mut rest = Vec::new();
-    write_json(&mut rest, whole)?;
-    output.write_all(b"},")?;
-    output.write_all(&rest[1..])
+    output.write_all(b"},")
 }

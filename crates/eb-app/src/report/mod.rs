@@ -10,8 +10,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::csv::write_csv;
-pub use self::json::{write_groups_json, write_json};
+pub use self::json::write_json;
 pub use self::words::{aligned, counted, short};
+pub(crate) use self::words::{listed, precise};
 
 /// The result of a command.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,8 @@ pub struct Report {
     pub facts: Map<String, Value>,
     /// Of equal length: the CSV table, and arrays in the JSON object.
     pub columns: Vec<Column>,
+    /// The reports of groups that were fitted apart, by name.
+    pub groups: Option<Vec<(String, Report)>>,
     /// The readable summary.
     pub text: String,
     /// What a user should know before trusting the result.

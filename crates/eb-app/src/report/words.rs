@@ -11,6 +11,24 @@ pub fn short(value: f64) -> String {
     }
 }
 
+/// Like [`short`], with as many more digits as tell apart values a thousandth of `span` apart.
+pub(crate) fn precise(value: f64, span: f64) -> String {
+    let more = (value.abs() / span).log10().floor();
+    if !(more >= 1.0 && more.is_finite()) {
+        return short(value);
+    }
+    let rounded: f64 = format!("{value:.*e}", 3 + more.min(13.0) as usize).parse().unwrap_or(value);
+    if (1e-4..1e16).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// The first few items, and how many more there are.
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 8;
+    let more = items.len().saturating_sub(SHOWN);
+    let shown = items.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
 /// `1 row`, `12,000 rows`.
 pub fn counted(count: u64, noun: &str) -> String {
     let digits = count.to_string();

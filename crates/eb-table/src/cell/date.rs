@@ -38,6 +38,11 @@ pub fn format_date(days: f64, with_time: bool) -> String {
     }
 }
 
+/// The days since 1970-01-01 of a date whose spelling leaves no doubt, such as `2024-01-31 12:00`.
+pub fn parse_date(text: &str) -> Option<f64> {
+    parse(text.trim().as_bytes(), None)
+}
+
 #[derive(Clone, Copy)]
 enum Part {
     /// A value and its number of digits.

@@ -1,0 +1,276 @@
+//! Fitted models, with what a report needs to speak of them in the user's terms.
+
+mod groups;
+mod regression;
+mod run;
+mod sequence;
+mod summary;
+
+use eb_core::Profile;
+use eb_core::prior::Description;
+use eb_models::white_noise::DenoiseFit;
+use eb_models::{Band, Curve, RegressionFit};
+use serde::{Deserialize, Serialize};
+
+pub use self::groups::Groups;
+pub(crate) use self::regression::derivative_name;
+use crate::data::{Labels, Masks};
+use crate::options::{Kind, MOST_POINTS, ReportOptions};
+use crate::{Error, Report, Result};
+
+const DEFAULT_GRID: usize = 200;
+
+/// The result of fitting some data, as it is saved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Fitted {
+    /// All rows together.
+    One(Box<Fit>),
+    /// Each group apart.
+    Groups(Groups),
+}
+
+/// One of the three models, fitted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the variants are those of `Kind`")]
+pub enum Model {
+    Regression(Box<RegressionFit>),
+    Sequence(Box<DenoiseFit>),
+}
+
+/// One fit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fit {
+    /// The model, which evaluates the curve.
+    pub model: Model,
+    /// The names of the axes.
+    pub labels: Labels,
+    pub(crate) period: Option<f64>,
+    pub(crate) masks: Masks,
+    /// The outliers' lines in the file if `has_lines`, and otherwise their indices.
+    outliers: Vec<u64>,
+    has_lines: bool,
+    /// Warnings about the data, as opposed to the model.
+    notes: Vec<String>,
+}
+
+/// What every model says about itself.
+pub(crate) struct Basics {
+    pub used: u64,
+    pub dropped: u64,
+    pub weightless: u64,
+    pub prior: Description,
+    pub log_evidence: f64,
+}
+
+impl Fitted {
+    /// Which model was fitted.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::One(fit) => fit.kind(),
+            Self::Groups(groups) => groups.kind,
+        }
+    }
+
+    /// The names of the axes.
+    pub fn labels(&self) -> &Labels {
+        match self {
+            Self::One(fit) => &fit.labels,
+            Self::Groups(groups) => &groups.labels,
+        }
+    }
+
+    /// The groups that could not be fitted, each with the reason.
+    pub fn failures(&self) -> &[(String, String)] {
+        if let Self::Groups(groups) = self { &groups.failures } else { &[] }
+    }
+
+    /// What a user should know before trusting the result.
+    pub fn warnings(&self) -> Vec<String> {
+        match self {
+            Self::One(fit) => fit.warnings(),
+            Self::Groups(groups) => groups.warnings(),
+        }
+    }
+
+    /// The facts, and the curve at the points `at` or on a grid.
+    pub fn report(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<Report> {
+        self.check_request(options, at)?;
+        match self {
+            Self::One(fit) => fit.report(options, at),
+            Self::Groups(groups) => groups.report(options, at),
+        }
+    }
+
+    /// The readable summary. It lists the points that were asked for, or a few.
+    pub fn summary(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<String> {
+        self.check_request(options, at)?;
+        match self {
+            Self::One(fit) => summary::of_fit(fit, options, at),
+            Self::Groups(groups) => summary::of_groups(groups, options, at),
+        }
+    }
+
+    fn check_request(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<()> {
+        options.check(self.kind(), at.is_some())?;
+        let points = at.map(<[f64]>::len).or(options.grid).unwrap_or(DEFAULT_GRID);
+        let fits = if let Self::Groups(groups) = self { groups.fits.len() } else { 1 };
+        // A draw is one column, where a point has about ten.
+        let total = points.saturating_mul(fits).saturating_mul(1 + options.draws.unwrap_or(0) / 10);
+        if total > MOST_POINTS {
+            let reason =
+                format!("the curves of all groups and draws may hold {MOST_POINTS} points, not {total}");
+            return Err(Error::setting(if at.is_some() { "at" } else { "grid" }, reason));
+        }
+        Ok(())
+    }
+
+    /// Checks that a fit from outside is one that this program could have made.
+    pub(crate) fn check(&self) -> Result<()> {
+        let check = |fit: &Fit| match &fit.model {
+            _ if fit.kind() != self.kind() => Err(Error::data("the groups hold different models")),
+            Model::Regression(model) => model.check(),
+            Model::Sequence(_) => Ok(()),
+        };
+        match self {
+            Self::One(fit) => check(fit),
+            Self::Groups(groups) => groups.fits.iter().try_for_each(|(_, fit)| check(fit)),
+        }
+    }
+}
+
+impl Fit {
+    /// Which model this is.
+    pub fn kind(&self) -> Kind {
+        match self.model {
+            Model::Regression(_) => Kind::Regression,
+            Model::Sequence(_) => Kind::Sequence,
+        }
+    }
+
+    pub(crate) fn basics(&self) -> Basics {
+        match &self.model {
+            Model::Regression(model) => regression::basics(model),
+            Model::Sequence(model) => sequence::basics(model),
+        }
+    }
+
+    /// What a user should know before trusting the fit.
+    pub fn warnings(&self) -> Vec<String> {
+        [self.notes.clone(), self.model_warnings()].concat()
+    }
+
+    fn model_warnings(&self) -> Vec<String> {
+        match &self.model {
+            Model::Regression(model) => model.warnings().to_vec(),
+            Model::Sequence(model) => model.warnings(),
+        }
+    }
+
+    pub(crate) fn profile(&self) -> Option<Profile> {
+        match &self.model {
+            Model::Regression(model) => model.profile().cloned(),
+            Model::Sequence(model) => model.profile(),
+        }
+    }
+
+    /// The range of the data, or one period.
+    pub(crate) fn range(&self) -> [f64; 2] {
+        match &self.model {
+            Model::Regression(model) => model.range().into(),
+            Model::Sequence(model) => [1.0, model.data().values().len() as f64],
+        }
+    }
+
+    /// A number of points that shows every feature of the curve.
+    pub(crate) fn resolution(&self) -> usize {
+        const POINTS_A_DEGREE: f64 = 5.0;
+        let Model::Regression(model) = &self.model else { return DEFAULT_GRID };
+        ((POINTS_A_DEGREE * model.edf()) as usize).min(100_000).next_multiple_of(100).max(DEFAULT_GRID)
+    }
+
+    /// Even points over the range. Dates are rounded to the second, unless they lie closer than a minute.
+    pub(crate) fn grid(&self, count: usize, [low, high]: [f64; 2]) -> Vec<f64> {
+        const SECONDS_A_DAY: f64 = 86_400.0;
+        if count == 1 {
+            return vec![low.midpoint(high)];
+        }
+        let rounds = self.labels.dates && (high - low) * SECONDS_A_DAY > 60.0 * count as f64;
+        let tidy = |x: f64| if rounds { (x * SECONDS_A_DAY).round() / SECONDS_A_DAY } else { x };
+        eb_core::numeric::linspace(low, high, count).map(tidy).collect()
+    }
+
+    /// The curve or its derivative, or the density.
+    pub fn curve(&self, at: &[f64], derivative: usize) -> Result<Curve> {
+        match &self.model {
+            Model::Regression(model) if derivative > 0 => model.derivative(at, derivative),
+            Model::Regression(model) => model.curve(at),
+            Model::Sequence(_) => Err(Error::setting("at", "does not apply to a denoised sequence")),
+        }
+    }
+
+    /// Curves drawn from the posterior, at the points `at`; a sequence has its own.
+    pub fn draws(&self, at: &[f64], count: usize, seed: u64) -> Result<Vec<Vec<f64>>> {
+        match &self.model {
+            Model::Regression(model) => model.draws(at, count, seed),
+            Model::Sequence(model) => model.draws(count, seed),
+        }
+    }
+
+    /// The facts that need no curve.
+    pub fn facts(&self) -> Report {
+        let Basics { used, dropped, prior, log_evidence, .. } = self.basics();
+        let report = Report { warnings: self.warnings(), ..Report::default() };
+        let report =
+            report.fact("n", used).fact("dropped", dropped).prior(&prior).fact("log_evidence", log_evidence);
+        match &self.model {
+            Model::Regression(model) => regression::facts(self, model, report),
+            Model::Sequence(_) => report,
+        }
+    }
+
+    pub(crate) fn report(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<Report> {
+        let report = self.facts().fact("level", options.level());
+        let curve = || {
+            let grid = || self.grid(options.grid.unwrap_or_else(|| self.resolution()), self.range());
+            self.curve(&at.map_or_else(grid, <[f64]>::to_vec), options.derivative.unwrap_or(0))
+        };
+        let mut report = match &self.model {
+            Model::Regression(model) => regression::report(self, model, curve()?, options, report)?,
+            Model::Sequence(model) => sequence::report(model, options, report)?,
+        };
+        if let Some(count) = options.draws {
+            for (index, draw) in
+                self.draws(report.values("x"), count, options.seed.unwrap_or(0))?.into_iter().enumerate()
+            {
+                report = report.column(&format!("draw_{}", index + 1), draw);
+            }
+        }
+        Ok(report)
+    }
+
+    /// Adds the columns that every curve has.
+    fn tabulate(&self, curve: Curve, level: f64, mut report: Report) -> Result<Report> {
+        let (interval, band) = (curve.interval(level)?, curve.band(level)?);
+        report.columns.push(crate::Column { name: "x".into(), values: curve.x, dates: self.labels.dates });
+        Ok(with_band(
+            with_band(report.column("mean", curve.mean).column("sd", curve.sd), "", interval),
+            "band_",
+            band,
+        ))
+    }
+
+    /// A value of x as JSON has it.
+    fn x_value(&self, x: f64) -> serde_json::Value {
+        if self.labels.dates { eb_table::format_date(x, x.fract() != 0.0).into() } else { x.into() }
+    }
+
+    /// A value of x as the summary has it.
+    fn show(&self, x: f64) -> String {
+        let [low, high] = self.range();
+        self.labels.show(x, high - low)
+    }
+}
+
+fn with_band(report: Report, prefix: &str, Band { lower, upper }: Band) -> Report {
+    report.column(&format!("{prefix}lower"), lower).column(&format!("{prefix}upper"), upper)
+}
