@@ -9,5 +9,6 @@ pub mod rows;
 mod shape;
 pub mod white_noise;
 pub use curve::{Band, Curve};
+pub use density::{Density, DensityFit};
 pub use eb_core::{Error, Result};
 pub use regression::{Regression, RegressionFit};

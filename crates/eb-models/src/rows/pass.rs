@@ -107,6 +107,7 @@ pub struct Summary(SummaryKind);
 passes! {
     Survey(super::Survey) -> super::Surveyed,
     Collect(super::Collect) -> super::Collected,
+    Tally(crate::density::Tally) -> Vec<crate::density::Clump>,
     Occupancy(crate::regression::Occupancy) -> crate::regression::Occupied,
     Residuals(crate::regression::Residuals) -> crate::regression::ResidualSums,
 }

@@ -6,7 +6,9 @@
 mod axis;
 mod candidate;
 mod cycle;
+mod parabola;
 mod peaks;
+mod power;
 mod ramp;
 mod step;
 mod sum;
@@ -21,12 +23,15 @@ pub(crate) use axis::{Axis, Sites};
 pub(crate) use candidate::{Candidate, Data, Fitted, Frame, interpolate};
 pub(crate) use cycle::Cycle;
 use eb_core::latent::{Hyper, Matrix, Motion, Variances};
+pub(crate) use parabola::Parabola;
 pub(crate) use peaks::Peaks;
+pub(crate) use power::Power;
 pub(crate) use ramp::Ramp;
 use serde::{Deserialize, Serialize};
 pub(crate) use step::Step;
 pub(crate) use sum::Shape;
 pub(crate) use trend::Trend;
+pub(crate) use trig::Angles;
 pub(crate) use warp::Warp;
 pub(crate) use waves::{Spectrum, Waves};
 
@@ -140,4 +145,6 @@ terms! {
     Peaks(Peaks),
     Ramp(Ramp),
     Step(Step),
+    Parabola(Parabola),
+    Power(Power),
 }

@@ -1,0 +1,107 @@
+//! The histogram that every candidate explains, so that their evidence compares.
+
+use serde::{Deserialize, Serialize};
+
+use super::sample::{Clump, total};
+use super::scale::Scale;
+
+/// A bin is halved while it holds this many times the average, and more than a few observations.
+const CROWDED: f64 = 1.5;
+const FEW: f64 = 3.3;
+/// The narrowest bin, on a scale where the sample's range is 1.
+const NARROWEST: f64 = 1e-11;
+
+/// What stands between the density and the counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Blur {
+    /// Nothing: each bin is narrow.
+    #[default]
+    None,
+    /// The bins are cells of rounding, and may be wide.
+    Rounding,
+    /// Each value has a normal error of this standard deviation.
+    Error(f64),
+}
+
+/// Counts between ascending edges. No clump straddles an edge, so the counts are exact.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Bins {
+    pub edges: Vec<f64>,
+    pub counts: Vec<f64>,
+    pub blur: Blur,
+}
+
+/// What decides that a bin is to be halved.
+struct Splitter<'a> {
+    scale: &'a Scale,
+    widest_t: f64,
+    widest_x: f64,
+    narrowest_x: f64,
+    most: f64,
+}
+
+/// The number of even bins that resolves anything that `size` observations can show of a smooth density.
+pub(super) fn resolution(size: f64) -> f64 {
+    (7.0 * size.powf(0.42)).clamp(40.0, 2000.0)
+}
+
+impl Bins {
+    /// About `count` bins from `ends[0]` to `ends[1]` that are even on `scale`, and more where the sample is
+    /// dense. None is halved below the first of `widths`, and all are halved above the second, in units of x.
+    pub fn new(clumps: &[Clump], ends: [f64; 2], scale: &Scale, count: f64, widths: [f64; 2]) -> Self {
+        let most = (CROWDED * total(clumps) / count).max(FEW);
+        let splitter =
+            Splitter { scale, widest_t: 1.0 / count, narrowest_x: widths[0], widest_x: widths[1], most };
+        let mut bins = Self { edges: vec![ends[0]], ..Self::default() };
+        splitter.split(clumps, ends.map(|x| (x, scale.t(x))), &mut bins);
+        bins
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.counts.is_empty() && self.edges.len() == self.counts.len() + 1 && self.edges.is_sorted()
+    }
+
+    pub fn size(&self) -> f64 {
+        self.counts.iter().sum()
+    }
+
+    pub fn ends(&self) -> [f64; 2] {
+        [self.edges[0], self.edges[self.counts.len()]]
+    }
+
+    /// The count below `x`, taking each bin's as evenly spread.
+    pub fn below(&self, x: f64) -> f64 {
+        let share = |bin: &[f64]| ((x - bin[0]) / (bin[1] - bin[0])).clamp(0.0, 1.0);
+        self.edges.windows(2).zip(&self.counts).map(|(bin, count)| count * share(bin)).sum()
+    }
+
+    /// The largest share of the sample in one bin.
+    pub fn heaviest(&self) -> f64 {
+        self.counts.iter().copied().fold(0.0, f64::max) / self.size()
+    }
+}
+
+impl Splitter<'_> {
+    /// Each end is given as x and t.
+    fn split(&self, clumps: &[Clump], [low, high]: [(f64, f64); 2], bins: &mut Bins) {
+        let (count, width, span) = (total(clumps), high.0 - low.0, high.1 - low.1);
+        let crowded = count > self.most && clumps.len() > 1 && span > NARROWEST;
+        if (span > self.widest_t || width > self.widest_x || crowded) && width > self.narrowest_x {
+            // Just off the middle, which evenly spaced values would often hit.
+            let t = low.1 + 0.500_173 * span;
+            let x = self.scale.x(t);
+            let straddling =
+                clumps.get(clumps.partition_point(|c| c.high <= x)).filter(|clump| clump.low < x);
+            let cuts =
+                straddling.map_or([x, x], |c| if x < c.middle() { [c.low, c.high] } else { [c.high, c.low] });
+            if let Some(cut) = cuts.into_iter().find(|&cut| low.0 < cut && cut < high.0) {
+                let middle = (cut, if cut == x { t } else { self.scale.t(cut) });
+                let (left, right) = clumps.split_at(clumps.partition_point(|clump| clump.high <= cut));
+                self.split(left, [low, middle], bins);
+                return self.split(right, [middle, high], bins);
+            }
+        }
+        bins.edges.push(high.0);
+        bins.counts.push(count);
+    }
+}

@@ -1,0 +1,140 @@
+//! The ways in which a density may end, and a quick local test of which are worth fitting.
+
+use eb_core::numeric::simd;
+use serde::{Deserialize, Serialize};
+
+use super::bins::{Bins, Blur};
+use super::knob;
+
+/// The exponents g tried for a distribution function that starts as distanceᵍ. A cliff has 1.
+const EXPONENTS: [f64; 9] = [1.0, 0.25, 0.5, 0.75, 1.4, 2.0, 3.0, 4.5, 7.0];
+/// The numbers of observations that may have been expected between the edge and the nearest one.
+const UNSEEN: [f64; 3] = [0.3, 1.0, 2.5];
+/// An unknown edge is equally likely anywhere within this share of the range beyond the data.
+const EDGE_REACH: f64 = 1.0 / 6.0;
+
+/// How a density ends on one side.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum End {
+    /// It fades away, unless a bound cuts it off.
+    Open,
+    /// It drops to zero here.
+    Cliff(f64),
+    /// It is a power of the distance from here: a pole, or a smooth fall to zero.
+    Power(f64),
+}
+
+/// An end, with minus its log prior probability, the doubt about its place included.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ending {
+    pub end: End,
+    pub cost: f64,
+}
+
+/// The bins near one end of a sample.
+struct Margin {
+    /// The distances of their edges from the end.
+    distances: Vec<f64>,
+    counts: Vec<f64>,
+}
+
+impl Margin {
+    fn new(bins: &Bins, side: usize) -> Self {
+        let (last, wanted) = (bins.counts.len(), knob("MARGIN", 3.0) * bins.size().sqrt());
+        let mut margin = Self { distances: vec![0.0], counts: Vec::new() };
+        let mut seen = 0.0;
+        for k in 0..last {
+            let (bin, edge) = if side == 0 { (k, k + 1) } else { (last - 1 - k, last - 1 - k) };
+            margin.distances.push((bins.edges[edge] - bins.ends()[side]).abs());
+            margin.counts.push(bins.counts[bin]);
+            seen += bins.counts[bin];
+            if seen >= wanted.min(0.4 * bins.size()) && k >= 3 {
+                break;
+            }
+        }
+        margin
+    }
+
+    /// The distance from the end out to an edge that leaves `unseen` observations expected between them.
+    fn gap(&self, exponent: f64, unseen: f64) -> f64 {
+        let share = (unseen / (unseen + self.counts.iter().sum::<f64>())).powf(1.0 / exponent);
+        self.distances[self.counts.len()] * share / (1.0 - share)
+    }
+
+    /// The log likelihood of the counts, if the distribution function is this power from `gap` outside the end.
+    fn log_likelihood(&self, exponent: f64, gap: f64) -> f64 {
+        let (whole, mut below) = (self.distances[self.counts.len()] + gap, self.distances.clone());
+        simd::apply(
+            &mut below,
+            #[inline(always)]
+            |distance| simd::exp(exponent * simd::ln(((distance + gap) / whole).max(1e-300))),
+        );
+        let mut shares: Vec<f64> = below.windows(2).map(|pair| (pair[1] - pair[0]).max(1e-300)).collect();
+        simd::ln_slice(&mut shares);
+        simd::dot(&shares, &self.counts)
+    }
+
+    /// The share of the first cell of rounding that the density fills, judged by the next two.
+    fn filled(&self) -> f64 {
+        let density = |k: usize| (self.counts[k] + 0.5) / (self.distances[k + 1] - self.distances[k]);
+        if self.counts.len() < 3 {
+            return 1.0;
+        }
+        let expected = density(1) * (density(1) / density(2)).clamp(1.0, 4.0).powf(0.75);
+        (density(0) / expected).clamp(0.05, 1.0)
+    }
+}
+
+/// The endings worth fitting on one side (0 is the lower), the most likely first.
+pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
+    let open = Ending { end: End::Open, cost: 0.0 };
+    if matches!(bins.blur, Blur::Error(_)) {
+        return vec![open];
+    }
+    let (margin, end) = (Margin::new(bins, side), bins.ends()[side]);
+    let outwards = |distance: f64| end + if side == 0 { -distance } else { distance };
+    let (room, reach) = ((bound - end).abs(), EDGE_REACH * (bins.ends()[1] - bins.ends()[0]));
+    // How well the first bin places an edge.
+    let first = margin.counts[0].max(1.0);
+    let grain = margin.distances[1] / if bins.blur == Blur::Rounding { 0.3 * first.sqrt() } else { first };
+    let cost = |doubt: f64| knob("EDGE", 2.0) + (reach / doubt).max(1.0).ln();
+
+    let tried = EXPONENTS
+        .into_iter()
+        .flat_map(|exponent| UNSEEN.map(|unseen| (exponent, margin.gap(exponent, unseen))));
+    let fits = tried
+        .map(|(exponent, gap)| (margin.log_likelihood(exponent, gap.min(room)), exponent, gap.min(room)));
+    let (best, exponent, gap) =
+        fits.fold((f64::NEG_INFINITY, 1.0, 0.0), |a, b| if b.0 > a.0 + 1e-9 { b } else { a });
+    let inside = if bins.blur == Blur::Rounding && room > 0.0 {
+        (1.0 - margin.filled()) * margin.distances[1]
+    } else {
+        0.0
+    };
+    let flat = margin.log_likelihood(1.0, -inside) - 1.0;
+    let spacing = margin.gap(1.0, 1.0);
+
+    // Counts are so large in coarse bins that a slope alone would rule a cliff out.
+    let slack = knob("SLACK", 4.0) + 0.01 * margin.counts.iter().sum::<f64>();
+    let mut found = Vec::new();
+    if room > 5.0 * spacing && flat > best - slack {
+        let cliff = Ending { end: End::Cliff(outwards(-inside)), cost: cost(spacing.max(grain)) };
+        found.push((flat - cliff.cost + knob("CLIFFFIRST", 4.0), cliff));
+    }
+    if exponent < knob("MAXEXP", 5.0) && (exponent != 1.0 || best < flat + 2.0) {
+        let gap = if exponent == 1.0 { spacing.min(room) } else { gap };
+        let power = if room <= 3.0 * gap.max(spacing) {
+            Ending { end: End::Power(bound), cost: 1.0 }
+        } else {
+            Ending {
+                end: End::Power(outwards(gap)),
+                cost: cost((knob("PW", 2.0) * gap).max(grain)) + knob("PC", 0.0),
+            }
+        };
+        found.push((best - power.cost + knob("POWERFIRST", 2.0), power));
+    }
+    let faded = margin.log_likelihood(7.0, margin.gap(7.0, 1.0).min(room));
+    found.push((if room <= 5.0 * spacing { faded.max(flat + 1.0) } else { faded }, open));
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found.into_iter().map(|(_, ending)| ending).collect()
+}

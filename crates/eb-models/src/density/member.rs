@@ -1,0 +1,149 @@
+//! One of the densities that a fit averages, with its posterior.
+
+use eb_core::latent::Matrix;
+use serde::{Deserialize, Serialize};
+
+use super::bins::Bins;
+use super::normals::Normals;
+use super::series::Series;
+use super::support::Support;
+use super::table::Table;
+use crate::curve::Gaussian;
+use crate::shape::Fitted;
+
+/// The posterior of a log density on its axis, up to a constant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Form {
+    Shape(Fitted),
+    Normals(Normals),
+    Series(Series),
+    /// A bump that stands for a value or two far from all others, whose shape nothing is known of.
+    Bump,
+}
+
+impl Form {
+    fn log_density(&self, t: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Shape(fitted) => fitted.mean(t),
+            Self::Normals(normals) => normals.log_density(t),
+            Self::Series(series) => series.log_density(t),
+            Self::Bump => t.iter().map(|t| -8.0 * (t - 0.5).powi(2)).collect(),
+        }
+    }
+
+    fn at(&self, t: &[f64]) -> Gaussian {
+        match self {
+            Self::Shape(fitted) => fitted.at(t),
+            Self::Normals(normals) => normals.at(t),
+            Self::Series(series) => series.at(t),
+            Self::Bump => Gaussian {
+                mean: self.log_density(t),
+                factor: Matrix::zeros(t.len(), 1),
+                extra: vec![1.0; t.len()],
+            },
+        }
+    }
+
+    /// The number of coefficients.
+    fn width(&self) -> usize {
+        match self {
+            Self::Shape(fitted) => fitted.shape.width(),
+            Self::Normals(normals) => 3 * normals.count(),
+            Self::Series(series) => series.terms(),
+            Self::Bump => 0,
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        match self {
+            Self::Shape(fitted) => fitted.is_whole(),
+            Self::Normals(normals) => normals.is_whole(),
+            Self::Series(series) => series.is_whole(),
+            Self::Bump => true,
+        }
+    }
+}
+
+/// A density of x.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Member {
+    /// Its weight in the estimate.
+    pub weight: f64,
+    /// Its weight in the estimate's variance.
+    pub doubt: f64,
+    pub support: Support,
+    pub form: Form,
+    /// The density of t.
+    pub table: Table,
+}
+
+impl Member {
+    pub fn new(weight: f64, support: Support, form: Form, bins: &Bins) -> Self {
+        Self { weight, doubt: weight, table: support.table(bins, |t| form.log_density(t)), support, form }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.table.is_whole() && self.form.is_whole() && self.weight >= 0.0 && self.doubt >= 0.0
+    }
+
+    pub fn log_pdf(&self, x: &[f64]) -> Vec<f64> {
+        let Support { scale, bounds: [least, most], .. } = self.support;
+        let x: Vec<f64> = x.iter().map(|&x| self.support.fold(x)).collect();
+        let mut logs = scale.log_slopes(&x);
+        for ((log, t), x) in logs.iter_mut().zip(scale.all(&x)).zip(x) {
+            *log = if least <= x && x <= most { *log + self.table.log_pdf(t) } else { f64::NEG_INFINITY };
+        }
+        logs
+    }
+
+    /// On a circle it gains 1 with each period.
+    pub fn cdf(&self, x: &[f64]) -> Vec<f64> {
+        let Support { scale, bounds: [least, most], periodic, .. } = self.support;
+        let folded: Vec<f64> = x.iter().map(|&x| self.support.fold(x)).collect();
+        let turns = x
+            .iter()
+            .zip(&folded)
+            .map(|(x, folded)| if periodic { ((x - folded) / (most - least)).round() } else { 0.0 });
+        scale.all(&folded).into_iter().zip(turns).map(|(t, turns)| turns + self.table.cdf(t)).collect()
+    }
+
+    pub fn quantile(&self, p: f64) -> f64 {
+        let Support { scale, bounds: [least, most], .. } = self.support;
+        scale.x(self.table.quantile(p)).max(least).min(most)
+    }
+
+    /// Ascending x that resolve the posterior, and the probability that each stands for.
+    pub fn grid(&self) -> (Vec<f64>, Vec<f64>) {
+        let knots = self.table.knots();
+        let cuts: Vec<f64> =
+            knots.iter().copied().step_by(knots.len().div_ceil(96 + 3 * self.form.width())).collect();
+        let below: Vec<f64> = cuts.iter().map(|&t| self.table.cdf(t)).collect();
+        let whole = below[below.len() - 1] - below[0];
+        let cell = |k: usize| {
+            (self.support.scale.x(0.5 * (cuts[k - 1] + cuts[k])), (below[k] - below[k - 1]) / whole)
+        };
+        (1..cuts.len()).map(cell).unzip()
+    }
+
+    /// What normalising takes off each column of the log density's factor.
+    pub fn centring(&self) -> Vec<f64> {
+        let (x, probabilities) = self.grid();
+        self.form.at(&self.support.scale.all(&x)).factor.apply_transposed(&probabilities)
+    }
+
+    /// The posterior of the density's square root, which is closer to normal than the density or its logarithm.
+    pub fn root_at(&self, x: &[f64], centring: &[f64]) -> Gaussian {
+        let t = self.support.scale.all(&x.iter().map(|&x| self.support.fold(x)).collect::<Vec<_>>());
+        let nearest: Vec<f64> = t.iter().map(|&t| self.table.nearest(t)).collect();
+        let Gaussian { mut factor, mut extra, .. } = self.form.at(&nearest);
+        for (j, centre) in centring.iter().enumerate() {
+            factor.column_mut(j).iter_mut().for_each(|entry| *entry = 0.5 * (*entry - centre));
+        }
+        let mean: Vec<f64> = self.log_pdf(x).into_iter().map(|log| (0.5 * log).exp()).collect();
+        for ((extra, root), &t) in extra.iter_mut().zip(&mean).zip(&t) {
+            // In a tail, the density is what it was at the end, or else zero.
+            *extra = root * root * (0.25 * *extra - (-self.table.fall(t)).exp_m1());
+        }
+        Gaussian { factor: factor.scale_rows(&mean), mean, extra }
+    }
+}

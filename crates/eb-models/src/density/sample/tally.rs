@@ -1,0 +1,188 @@
+//! The passes that reduce a sample to a few thousand clumps.
+
+use eb_core::Result;
+use eb_core::numeric::simd::vectorized;
+use serde::{Deserialize, Serialize};
+
+use crate::rows::{Cells, Collect, Columns, Reduction, Rows, Surveyed};
+
+/// Up to this many rows, sorting them is as quick as a histogram.
+const MOST_SORTED: u64 = 1 << 13;
+/// A cell that holds more than this share of the sample may hide detail.
+const CROWDED: f64 = 1.0 / 256.0;
+/// Each refinement resolves some thousand times more, so these reach the precision of the values.
+const MOST_REFINEMENTS: usize = 4;
+
+/// The rows from `low` to `high`, which are equal where all rows have one value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clump {
+    pub low: f64,
+    pub high: f64,
+    /// The sum of the rows' weights.
+    pub count: f64,
+    /// The sum of their squares; equal to `count` where a weight stands for repeated rows.
+    pub squares: f64,
+}
+
+impl Clump {
+    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY, count: 0.0, squares: 0.0 };
+
+    #[inline(always)]
+    pub fn absorb(&mut self, other: Self) {
+        self.low = if other.low < self.low { other.low } else { self.low };
+        self.high = if other.high > self.high { other.high } else { self.high };
+        self.count += other.count;
+        self.squares += other.squares;
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.low == self.high
+    }
+
+    pub fn middle(&self) -> f64 {
+        self.low + 0.5 * (self.high - self.low)
+    }
+
+    /// The number of equally weighted rows that would say as much.
+    pub fn rows(&self) -> f64 {
+        self.count * self.count / self.squares
+    }
+
+    /// A part of these rows.
+    pub fn times(self, share: f64) -> Self {
+        Self { count: share * self.count, squares: share * self.squares, ..self }
+    }
+}
+
+/// The sum of the counts.
+pub(crate) fn total(clumps: &[Clump]) -> f64 {
+    clumps.iter().map(|clump| clump.count).sum()
+}
+
+/// Sorts clumps, and joins those that start at the same value.
+pub(super) fn joined(mut clumps: Vec<Clump>) -> Vec<Clump> {
+    clumps.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
+    clumps.dedup_by(|next, kept| {
+        let overlaps = next.low <= kept.high;
+        if overlaps {
+            kept.absorb(*next);
+        }
+        overlaps
+    });
+    clumps
+}
+
+/// How a row becomes a clump.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    /// The period, and a power of ten to whose reciprocal folded values are rounded, so that ties survive.
+    fold: Option<(f64, f64)>,
+    /// What takes relative weights to at most 1; `None` for counts.
+    gain: Option<f64>,
+}
+
+impl Reading {
+    pub fn new(period: Option<f64>, heaviest: Option<f64>) -> Self {
+        let fold = period.map(|period| (period, 10_f64.powi(10 - period.log10().floor() as i32)));
+        Self { fold, gain: heaviest.map(f64::recip) }
+    }
+
+    #[inline(always)]
+    fn clump(&self, x: f64, weight: f64) -> Clump {
+        let x = self.fold.map_or(x, |(period, digits)| {
+            let folded = ((x - period * (x / period).floor()) * digits).round_ties_even() / digits;
+            if folded > 0.0 && folded < period * (1.0 - 1e-10) { folded } else { 0.0 }
+        });
+        // The floor keeps the square from vanishing.
+        let relative = self.gain.map(|gain| (weight * gain).max(1e-100));
+        let (count, squares) = relative.map_or((weight, weight), |weight| (weight, weight * weight));
+        Clump { low: x, high: x, count, squares }
+    }
+}
+
+/// A histogram of the rows between its outer edges, which also keeps the least and greatest value of each cell.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    cells: Cells,
+    limits: (f64, f64),
+    reading: Reading,
+}
+
+impl Reduction for Tally {
+    type Sums = Vec<Clump>;
+
+    fn summarize(&self, columns: Columns<'_>, _: u64) -> Result<Vec<Clump>> {
+        let mut clumps = vec![Clump::EMPTY; self.cells.count()];
+        let (least, most) = self.limits;
+        let mut add = |row: Clump| {
+            if least <= row.low && row.low <= most {
+                clumps[self.cells.locate(row.low)].absorb(row);
+            }
+        };
+        vectorized(
+            #[inline(always)]
+            || match (columns.weight, self.reading.fold) {
+                (None, None) => {
+                    columns.x.iter().for_each(|&x| add(Clump { low: x, high: x, count: 1.0, squares: 1.0 }))
+                }
+                _ => columns.for_each_usable(|_, x, _, weight| add(self.reading.clump(x, weight))),
+            },
+        );
+        Ok(clumps)
+    }
+
+    fn merge(clumps: &mut Vec<Clump>, other: Vec<Clump>) {
+        clumps.iter_mut().zip(other).for_each(|(clump, other)| clump.absorb(other));
+    }
+}
+
+impl Tally {
+    fn occupied(self, rows: &dyn Rows) -> Result<Vec<Clump>> {
+        Ok(self.run(rows)?.into_iter().filter(|clump| clump.count > 0.0).collect())
+    }
+}
+
+/// The sample in ascending order: value by value if it is small, and otherwise in cells that are narrow
+/// wherever it is dense.
+pub(super) fn clumps(rows: &dyn Rows, surveyed: &Surveyed, reading: Reading) -> Result<Vec<Clump>> {
+    if surveyed.used <= MOST_SORTED {
+        let rows = Collect.run(rows)?;
+        return Ok(joined(rows.x.iter().zip(&rows.weight).map(|(&x, &w)| reading.clump(x, w)).collect()));
+    }
+    let budget = if surveyed.used < 1 << 25 { 1 << 12 } else { 1 << 14 };
+    let limits = reading.fold.map_or((surveyed.x.min, surveyed.x.max), |(period, _)| (0.0, period));
+    let mut clumps =
+        Tally { cells: Cells::even(limits.0, limits.1, budget), limits, reading }.occupied(rows)?;
+    for _ in 0..MOST_REFINEMENTS {
+        let coarse = too_coarse(&clumps);
+        let (Some(&first), Some(&last)) = (coarse.first(), coarse.last()) else { break };
+        let (limits, parts) = ((clumps[first].low, clumps[last].high), (budget / coarse.len()).max(2));
+        let mut edges = Vec::new();
+        for (i, clump) in clumps.iter().enumerate().take(last + 1).skip(first) {
+            let parts = if coarse.binary_search(&i).is_ok() { parts } else { 1 };
+            edges
+                .extend((0..parts).map(|k| clump.low + (clump.high - clump.low) * (k as f64 / parts as f64)));
+        }
+        edges.push(limits.1);
+        let finer = Tally { cells: Cells::between(edges), limits, reading }.occupied(rows)?;
+        clumps.splice(first..=last, finer);
+    }
+    Ok(clumps)
+}
+
+/// The clumps of several values that are crowded, or far denser than their neighbours, as at an atom or a pole.
+fn too_coarse(clumps: &[Clump]) -> Vec<usize> {
+    let (crowd, last) = (CROWDED * total(clumps), clumps.len().saturating_sub(1));
+    let room = |i: usize| {
+        let from = if i == 0 { clumps[0].low } else { clumps[i - 1].high };
+        clumps.get(i + 1).map_or(clumps[i].high, |next| next.low) - from
+    };
+    let stands_out = |i: usize| {
+        let [before, after] =
+            [i.abs_diff(1), last - (last - i).abs_diff(1)].map(|k| clumps[k].count / room(k));
+        let expected = 0.5 * (before + after) * room(i) * clumps[i].rows() / clumps[i].count;
+        clumps[i].rows() > 1.15 * expected + 6.0 * expected.sqrt() + 20.0
+    };
+    let hides_detail = |&i: &usize| !clumps[i].is_single() && (clumps[i].count > crowd || stands_out(i));
+    (0..clumps.len()).filter(hides_detail).collect()
+}
