@@ -23,8 +23,7 @@ impl Fitted {
     pub fn read(mut input: impl Read) -> Result<Self> {
         let unreadable = |error: std::io::Error| Error::data(error.to_string());
         let mut bytes = Vec::new();
-        input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)
-            .map_err(unreadable)?;
+        input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes).map_err(unreadable)?;
         if bytes.is_empty() || !MAGIC.starts_with(&bytes) {
             return Err(Error::data("this is not a fit saved by ebayes"));
         }

@@ -67,6 +67,12 @@ fn fit(
     let input = Input::open(file, dialect, console)?;
     let columns = input.choose(keys, [kind != Kind::Sequence, kind != Kind::Density])?;
     let (table, roles, labels) = input.read(columns)?;
+    if keys.x.or(keys.y).is_none() && labels.x.eq_ignore_ascii_case("y") && labels.y.eq_ignore_ascii_case("x")
+    {
+        console.tell(
+            "warning: the first column is taken as x, though it is called y; for the reverse, pass --x 2",
+        );
+    }
     let at = points(reporting, &dialect.spelling(), &labels, console)?;
 
     let bar = console.bar;

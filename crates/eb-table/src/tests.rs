@@ -53,7 +53,7 @@ fn layouts_give_the_same_values() {
         "```\n| x | y |\n|---|---|\n| 1 | 1.5 |\n| 2 | -2.25 |\n| 3 | 1234.5 |\n```\n",
         "\"x\" \"y\"\n\"1\" 1 1.5\n\"2\" 2 -2.25\n\"3\" 3 1234.5\n",
         "x,note,y (m)\n1,\"two\nlines, \"\"quoted\"\"\",1.5\n2,5\" nail,-2.25\n\u{ff13},\"stray,1234.5\n",
-        "x,y,note\n1,1.5\n2,-2.25\n3,1234.5,high\n",
+        "x,y,note\n-,-,\n1,1.5\n2,-2.25\n3,1234.5,high\n",
     ] {
         let table = read(text, &["x", "y"]).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         assert_eq!(values(&table), expected, "{text:?}");

@@ -184,8 +184,14 @@ impl Fit {
     /// A number of points that shows every feature of the curve.
     pub(crate) fn resolution(&self) -> usize {
         const POINTS_A_DEGREE: f64 = 5.0;
+        const POINTS_A_CYCLE: f64 = 12.0;
         let Model::Regression(model) = &self.model else { return DEFAULT_GRID };
-        ((POINTS_A_DEGREE * model.edf()) as usize).min(100_000).next_multiple_of(100).max(DEFAULT_GRID)
+        let [low, high] = self.range();
+        let cycles = model.findings().cycles.iter().map(|period| (high - low) / period).fold(0.0, f64::max);
+        ((POINTS_A_DEGREE * model.edf()).max(POINTS_A_CYCLE * cycles) as usize)
+            .min(100_000)
+            .next_multiple_of(100)
+            .max(DEFAULT_GRID)
     }
 
     /// Even points over the range. Dates are rounded to the second, unless they lie closer than a minute.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Fit, Fitted, Groups, Model};
+use super::{Fit, Fitted, Groups, Model, sequence};
 use crate::data::{Data, Origins, Roles, Store, View, for_each_group};
 use crate::options::{DenoiseOptions, Estimator, Settings};
 use crate::{Error, Progress, Result};
@@ -20,6 +20,7 @@ impl Estimator {
         let Some(names) = data.groups else {
             let view = View { store: data.store, masks: &masks, progress: data.progress };
             let fit = self.fit_one(data, &view, &|rows| Ok(rows.to_vec()))?;
+            notes.extend(sequence::gaps(&fit.model));
             return Ok(Fitted::One(Box::new(Fit { notes, ..fit })));
         };
         if names.is_empty() {

@@ -2,9 +2,9 @@
 
 use eb_models::white_noise::DenoiseFit;
 
-use super::Basics;
+use super::{Basics, Model};
 use crate::options::ReportOptions;
-use crate::report::short;
+use crate::report::{listed, short};
 use crate::{Report, Result};
 
 pub(super) fn basics(model: &DenoiseFit) -> Basics {
@@ -15,6 +15,17 @@ pub(super) fn basics(model: &DenoiseFit) -> Basics {
         prior: model.prior().describe(),
         log_evidence: model.log_evidence(),
     }
+}
+
+/// A warning that names the missing coordinates, since each shifts the meaning of all that follow.
+pub(super) fn gaps(model: &Model) -> Option<String> {
+    let Model::Sequence(model) = model else { return None };
+    let data = Some(model.data()).filter(|data| data.missing() > 0)?;
+    let unseen: Vec<_> = (0..data.values().len()).filter(|&row| data.error(row).is_infinite()).collect();
+    let coordinates = listed(unseen.iter().map(|row| (row + 1).to_string()));
+    Some(format!(
+        "missing values keep their place in the sequence and get the prior: coordinate {coordinates}"
+    ))
 }
 
 pub(super) fn report(model: &DenoiseFit, options: &ReportOptions, report: Report) -> Result<Report> {

@@ -4,9 +4,9 @@ use std::fmt;
 
 use eb_core::Method;
 use eb_core::prior::Family;
+use eb_models::Regression;
 use eb_models::regression::{Noise, Response, Weighting};
 use eb_models::white_noise::Denoise;
-use eb_models::Regression;
 use serde::{Deserialize, Serialize};
 
 use super::{PriorOptions, refuse_given};

@@ -15,7 +15,10 @@ use crate::{Fit, Fitted, Groups, Model, Result};
 /// More curves than this hide each other, whatever their colours.
 const MOST_CURVES: usize = 200;
 /// Enough for a curve to look smooth across the panel, and the most that its pixels can show.
-const POINTS: std::ops::RangeInclusive<usize> = 500..=4000;
+const POINTS: std::ops::RangeInclusive<usize> = 800..=4000;
+
+/// A fall in the log evidence beyond this says nothing more, and would flatten the top.
+const EVIDENCE_DEPTH: f64 = 30.0;
 
 impl Fitted {
     /// The picture, over the points `at` as well as the data's range. It shows `data`, which must be those that
@@ -75,9 +78,11 @@ fn curve_layers(curve: &Curve, options: &ReportOptions, name: &str) -> Result<[L
 }
 
 fn evidence(Profile { name, chosen, values, log_evidence }: Profile) -> Option<Panel> {
-    let ([low, high], [_, best]) = (extent(&values), extent(&log_evidence));
+    let ([low, high], [worst, best]) = (extent(&values), extent(&log_evidence));
     let scale = if low > 0.0 && high > 8.0 * low { Scale::Log } else { Scale::Linear };
-    let panel = Panel::new(Axis::new(&name, scale), Axis::linear("log evidence, below its best"))
+    let depth = (best - worst).min(EVIDENCE_DEPTH);
+    let fall = Axis::linear("log evidence, from its maximum").within(-depth, 0.04 * depth);
+    let panel = Panel::new(Axis::new(&name, scale), fall)
         .with(Layer::new(Mark::Rule { x: chosen }).labelled(format!("{name} = {}", short(chosen))))
         .with(Layer::line(values, log_evidence.iter().map(|value| value - best).collect()));
     (low < high).then_some(panel)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Record;
 use crate::cell::Kind;
-use crate::record::BLANKS;
+use crate::record::{BLANKS, Field};
 
 /// Lines above the rows that may belong to the header: group names, names and units.
 const HEADER_LINES: usize = 3;
@@ -93,6 +93,11 @@ impl<'a> Body<'a> {
         // Faulty or incomplete rows above it are rows too: they must be reported, not passed over.
         while first > 0 && self.is_faulty_row(first - 1) {
             first -= 1;
+        }
+        // Dashes just below the names say that the columns have no unit.
+        let is_dash = |field: &Field| matches!(field.text, b"" | b"-");
+        if first > 0 && self.kinds.len() > 1 && self.records[first].fields.iter().all(is_dash) {
+            first += 1;
         }
         Some(first)
     }
