@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use eb_app::options::{DenoiseOptions, Kind, RegressOptions, ReportOptions};
+use eb_app::options::{DenoiseOptions, DensityOptions, Kind, RegressOptions, ReportOptions};
 
 use crate::input::Dialect;
 use crate::output::Outputs;
@@ -26,6 +26,14 @@ Examples:
   ebayes regress weather.csv --x date --y temp --by station --out curves.csv
   ebayes regress star.dat --x 1 --y 2 --se 3 --period 0.5638 --json
   ebayes regress growth.csv --derivative 1 --at ages.txt";
+
+const DENSITY_EXAMPLES: &str = "\
+COL is a name in the header, or a position counted from 1. A file with one column needs no --x.
+
+Examples:
+  ebayes density sample.txt --plot density.svg
+  ebayes density survey.csv --x income --weights w --min 0 --quantile 0.1,0.5,0.9
+  ebayes density wind.csv --x direction --period 360 --by site --out densities.csv";
 
 const DENOISE_EXAMPLES: &str = "\
 The rows are the coordinates of a sequence, in order. Give the noise by exactly one of --n, --sigma and --se.
@@ -56,6 +64,9 @@ pub(crate) enum Command {
     /// Fit a curve to points, with credible bands
     #[command(after_help = REGRESS_EXAMPLES)]
     Regress(Regress),
+    /// Estimate the density of a sample, with credible bands
+    #[command(after_help = DENSITY_EXAMPLES)]
+    Density(Density),
     /// Remove the noise from a sequence of coefficients
     #[command(after_help = DENOISE_EXAMPLES)]
     Denoise(Denoise),
@@ -85,6 +96,28 @@ pub(crate) struct Regress {
     pub by: Option<String>,
     #[command(flatten)]
     pub options: RegressOptions,
+    #[command(flatten)]
+    pub fitting: Fitting,
+}
+
+#[derive(Args)]
+pub(crate) struct Density {
+    /// A table of text, or - for standard input
+    pub file: PathBuf,
+    /// The sample: numbers or dates
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub x: Option<String>,
+    /// How often each value was seen
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub counts: Option<String>,
+    /// Relative weights
+    #[arg(long, value_name = "COL", help_heading = "Columns", conflicts_with = "counts")]
+    pub weights: Option<String>,
+    /// Fit each group apart
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub by: Option<String>,
+    #[command(flatten)]
+    pub options: DensityOptions,
     #[command(flatten)]
     pub fitting: Fitting,
 }
@@ -156,6 +189,7 @@ pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> 
     };
     let command = with_negatives(Arguments::command())
         .mut_subcommand("regress", for_kind(Kind::Regression))
+        .mut_subcommand("density", for_kind(Kind::Density))
         .mut_subcommand("denoise", for_kind(Kind::Sequence));
     Arguments::from_arg_matches(&command.try_get_matches_from(arguments)?)
 }

@@ -29,6 +29,14 @@ pub(crate) fn run(command: &Command, console: &mut Console) -> Result<()> {
             };
             fit(&arguments.file, keys, arguments.options.estimator(weights)?, &arguments.fitting, console)
         }
+        Command::Density(arguments) => {
+            let weight = arguments.counts.as_ref().or(arguments.weights.as_ref());
+            let weights =
+                weight.map(|_| if arguments.counts.is_some() { Weights::Counts } else { Weights::Relative });
+            let keys =
+                Roles { x: arguments.x.as_ref(), weight, group: arguments.by.as_ref(), ..Roles::default() };
+            fit(&arguments.file, keys, arguments.options.estimator(weights)?, &arguments.fitting, console)
+        }
         Command::Denoise(arguments) => {
             let keys = Roles {
                 y: arguments.y.as_ref(),

@@ -59,3 +59,10 @@ fn epoch_nanoseconds_survive() {
     assert_eq!(fit["x"][0], 1.7e18);
     assert_close(&fit["mean"], &json("regress -", &clean())["mean"], 1e-4);
 }
+
+#[test]
+fn a_density_of_dates_takes_and_gives_dates() {
+    let fit = json("density - --x when --min 2023-12-31 --quantile 0.5", &iso());
+    assert!(fit["quantiles"]["0.5"].as_str().unwrap().starts_with("2024-04-"), "{}", fit["quantiles"]);
+    assert_refused("density - --x when --min 2024-01-02", &iso(), 1, "line 2");
+}

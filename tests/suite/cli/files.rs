@@ -77,6 +77,8 @@ fn input_that_cannot_be_fitted_names_its_cause() {
             "line 2: in column \"x\", \"zero\" is not a number",
         ),
         ("regress - --response count", "x,y\n1,2\n2,-1\n3,0\n4,1\n".into(), "line 3"),
+        ("density - --min 0", "x\n1\n\n2\n-3\n4\n".into(), "line 5"),
+        ("density - --counts n", "x,n\n1,2\n2,-1\n3,4\n".into(), "line 3"),
         ("regress no-such-file.csv", String::new(), "no-such-file.csv: "),
     ] {
         assert_refused(command, &text, 1, cause);

@@ -50,3 +50,9 @@ fn threads_change_no_digit() {
     };
     assert!(on(1).contains("draw_2") && on(1) == on(3));
 }
+
+#[test]
+fn each_group_has_its_own_density() {
+    let fits = json("density - --x y --by g --quantile 0.5", &two_groups("a", "b"));
+    assert_eq!(fits["groups"]["a"], json("density - --x y --quantile 0.5", &clean()));
+}

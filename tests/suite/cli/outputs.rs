@@ -28,6 +28,7 @@ fn json_has_the_documented_keys() {
     let regress = "x mean sd lower upper band_lower band_upper predict_lower predict_upper sigma edf";
     for (command, text, keys) in [
         ("regress -", clean(), regress),
+        ("density -", example("waits"), "x mean cdf lower upper band_lower band_upper atoms"),
         ("denoise - --sigma 0.01", example("coefficients"), "mean sd lower upper radius"),
     ] {
         let fit = json(command, &text);

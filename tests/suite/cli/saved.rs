@@ -16,6 +16,7 @@ fn fits() -> Vec<(&'static str, String)> {
     vec![
         ("regress -", example("curve")),
         ("regress - --by station", example("weather")),
+        ("density -", example("waits")),
         ("denoise - --sigma 0.01", example("coefficients")),
     ]
 }

@@ -1,5 +1,6 @@
 //! Fitted models, with what a report needs to speak of them in the user's terms.
 
+mod density;
 mod groups;
 mod regression;
 mod run;
@@ -9,7 +10,7 @@ mod summary;
 use eb_core::Profile;
 use eb_core::prior::Description;
 use eb_models::white_noise::DenoiseFit;
-use eb_models::{Band, Curve, RegressionFit};
+use eb_models::{Band, Curve, DensityFit, RegressionFit};
 use serde::{Deserialize, Serialize};
 
 pub use self::groups::Groups;
@@ -34,6 +35,7 @@ pub enum Fitted {
 #[allow(missing_docs, reason = "the variants are those of `Kind`")]
 pub enum Model {
     Regression(Box<RegressionFit>),
+    Density(Box<DensityFit>),
     Sequence(Box<DenoiseFit>),
 }
 
@@ -129,6 +131,7 @@ impl Fitted {
         let check = |fit: &Fit| match &fit.model {
             _ if fit.kind() != self.kind() => Err(Error::data("the groups hold different models")),
             Model::Regression(model) => model.check(),
+            Model::Density(model) => model.check(),
             Model::Sequence(_) => Ok(()),
         };
         match self {
@@ -143,6 +146,7 @@ impl Fit {
     pub fn kind(&self) -> Kind {
         match self.model {
             Model::Regression(_) => Kind::Regression,
+            Model::Density(_) => Kind::Density,
             Model::Sequence(_) => Kind::Sequence,
         }
     }
@@ -150,6 +154,7 @@ impl Fit {
     pub(crate) fn basics(&self) -> Basics {
         match &self.model {
             Model::Regression(model) => regression::basics(model),
+            Model::Density(model) => density::basics(model),
             Model::Sequence(model) => sequence::basics(model),
         }
     }
@@ -162,6 +167,7 @@ impl Fit {
     fn model_warnings(&self) -> Vec<String> {
         match &self.model {
             Model::Regression(model) => model.warnings().to_vec(),
+            Model::Density(model) => model.warnings().to_vec(),
             Model::Sequence(model) => model.warnings(),
         }
     }
@@ -169,6 +175,7 @@ impl Fit {
     pub(crate) fn profile(&self) -> Option<Profile> {
         match &self.model {
             Model::Regression(model) => model.profile().cloned(),
+            Model::Density(model) => model.profile(),
             Model::Sequence(model) => model.profile(),
         }
     }
@@ -177,8 +184,20 @@ impl Fit {
     pub(crate) fn range(&self) -> [f64; 2] {
         match &self.model {
             Model::Regression(model) => model.range().into(),
+            Model::Density(model) => model.range().into(),
             Model::Sequence(model) => [1.0, model.data().values().len() as f64],
         }
+    }
+
+    /// What there is to see: a density's tails are in it, and its wild values are not.
+    pub(crate) fn plot_range(&self) -> [f64; 2] {
+        if let Model::Density(model) = &self.model { model.plot_range().into() } else { self.range() }
+    }
+
+    /// The range of the data without wild values.
+    fn bulk(&self) -> [f64; 2] {
+        let ([low, high], [left, right]) = (self.range(), self.plot_range());
+        [low.max(left), high.min(right)]
     }
 
     /// A number of points that shows every feature of the curve.
@@ -210,6 +229,7 @@ impl Fit {
         match &self.model {
             Model::Regression(model) if derivative > 0 => model.derivative(at, derivative),
             Model::Regression(model) => model.curve(at),
+            Model::Density(model) => model.curve(at),
             Model::Sequence(_) => Err(Error::setting("at", "does not apply to a denoised sequence")),
         }
     }
@@ -218,6 +238,7 @@ impl Fit {
     pub fn draws(&self, at: &[f64], count: usize, seed: u64) -> Result<Vec<Vec<f64>>> {
         match &self.model {
             Model::Regression(model) => model.draws(at, count, seed),
+            Model::Density(model) => model.draws(at, count, seed),
             Model::Sequence(model) => model.draws(count, seed),
         }
     }
@@ -230,6 +251,7 @@ impl Fit {
             report.fact("n", used).fact("dropped", dropped).prior(&prior).fact("log_evidence", log_evidence);
         match &self.model {
             Model::Regression(model) => regression::facts(self, model, report),
+            Model::Density(model) => density::facts(self, model, report),
             Model::Sequence(_) => report,
         }
     }
@@ -237,11 +259,15 @@ impl Fit {
     pub(crate) fn report(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<Report> {
         let report = self.facts().fact("level", options.level());
         let curve = || {
-            let grid = || self.grid(options.grid.unwrap_or_else(|| self.resolution()), self.range());
+            let grid = || match options.grid {
+                Some(count) => self.grid(count, self.range()),
+                None => self.grid(self.resolution(), self.bulk()),
+            };
             self.curve(&at.map_or_else(grid, <[f64]>::to_vec), options.derivative.unwrap_or(0))
         };
         let mut report = match &self.model {
             Model::Regression(model) => regression::report(self, model, curve()?, options, report)?,
+            Model::Density(model) => density::report(self, model, curve()?, options, report)?,
             Model::Sequence(model) => sequence::report(model, options, report)?,
         };
         if let Some(count) = options.draws {

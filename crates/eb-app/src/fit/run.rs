@@ -56,6 +56,7 @@ impl Estimator {
         let has_lines = data.store.has_lines();
         let model = match &self.settings {
             Settings::Regression(model) => model.fit_rows(view).map(|fit| Model::Regression(Box::new(fit))),
+            Settings::Density(model) => model.fit_rows(view).map(|fit| Model::Density(Box::new(fit))),
             Settings::Sequence(options) => denoise(options, view),
         };
         let model = match model {

@@ -21,10 +21,10 @@ pub(super) fn basics(model: &DenoiseFit) -> Basics {
 pub(super) fn gaps(model: &Model) -> Option<String> {
     let Model::Sequence(model) = model else { return None };
     let data = Some(model.data()).filter(|data| data.missing() > 0)?;
-    let unseen: Vec<_> = (0..data.values().len()).filter(|&row| data.error(row).is_infinite()).collect();
+    let unseen: Vec<_> = (0..data.values().len()).filter(|&row| !data.values()[row].is_finite()).collect();
     let coordinates = listed(unseen.iter().map(|row| (row + 1).to_string()));
     Some(format!(
-        "missing values keep their place in the sequence and get the prior: coordinate {coordinates}"
+        "values that are missing, or lack a finite error, keep their place and get the prior: coordinate {coordinates}"
     ))
 }
 

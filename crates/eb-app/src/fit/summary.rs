@@ -1,6 +1,6 @@
 //! The readable summary of a fit.
 
-use super::{Basics, Fit, Groups, Model, regression, sequence};
+use super::{Basics, Fit, Groups, Model, density, regression, sequence};
 use crate::data::Labels;
 use crate::options::{Kind, ReportOptions};
 use crate::report::{aligned, counted, precise, short};
@@ -40,6 +40,14 @@ pub(super) fn of_fit(fit: &Fit, options: &ReportOptions, at: Option<&[f64]>) -> 
         Model::Regression(model) => {
             text.line("curve", regression::shape(fit, model)).line("noise", regression::noise(fit, model))
         }
+        Model::Density(model) => {
+            let found = density::found(fit, model);
+            let quantiles = density::quantiles(fit, model, options)?
+                .into_iter()
+                .map(|(share, x)| format!("{share}: {x}"));
+            let text = if found.is_empty() { text } else { text.line("found", found) };
+            text.line("quantiles", quantiles.collect::<Vec<_>>().join("   "))
+        }
         Model::Sequence(_) => sequence::describe(&table, options, text),
     };
     let text = text.line("prior", prior).line("log evidence", format!("{log_evidence:.2}")).text;
@@ -47,9 +55,7 @@ pub(super) fn of_fit(fit: &Fit, options: &ReportOptions, at: Option<&[f64]>) -> 
 }
 
 fn tabulate(fit: &Fit, options: &ReportOptions, at: Option<&[f64]>) -> Result<Report> {
-    let range = fit.range();
-    let [low, high] = fit.range();
-    let usual = fit.grid(USUAL_ROWS, [range[0].max(low), range[1].min(high)]);
+    let usual = fit.grid(USUAL_ROWS, fit.bulk());
     fit.report(options, at.or(options.grid.is_none().then_some(&usual)))
 }
 
@@ -102,6 +108,10 @@ pub(super) fn of_groups(groups: &Groups, options: &ReportOptions, at: Option<&[f
                     ("curve".into(), regression::shape(fit, model)),
                     ("noise".into(), regression::noise(fit, model)),
                 ]);
+            }
+            Model::Density(model) => {
+                cells.extend(density::quantiles(fit, model, options)?);
+                cells.push(("found".into(), density::found(fit, model)));
             }
             Model::Sequence(model) => cells.push(("log evidence".into(), short(model.log_evidence()))),
         }

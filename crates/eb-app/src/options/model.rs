@@ -4,9 +4,9 @@ use std::fmt;
 
 use eb_core::Method;
 use eb_core::prior::Family;
-use eb_models::Regression;
 use eb_models::regression::{Noise, Response, Weighting};
 use eb_models::white_noise::Denoise;
+use eb_models::{Density, Regression};
 use serde::{Deserialize, Serialize};
 
 use super::{PriorOptions, refuse_given};
@@ -130,6 +130,7 @@ pub struct Estimator {
 #[derive(Clone, Debug)]
 pub(crate) enum Settings {
     Regression(Regression),
+    Density(Density),
     /// The model itself needs the columns of errors and gains.
     Sequence(DenoiseOptions),
 }
@@ -147,6 +148,7 @@ impl Estimator {
     pub fn kind(&self) -> Kind {
         match self.settings {
             Settings::Regression(_) => Kind::Regression,
+            Settings::Density(_) => Kind::Density,
             Settings::Sequence(_) => Kind::Sequence,
         }
     }
@@ -212,6 +214,17 @@ impl RegressOptions {
         refuse_given(&given, "regress has only its default prior")?;
         model.check()?;
         Ok(self.common.estimator(Settings::Regression(model), self.period))
+    }
+}
+
+impl DensityOptions {
+    /// The model, for data whose column of weights, if any, has this meaning.
+    pub fn estimator(&self, weights: Option<Weights>) -> Result<Estimator> {
+        let model = if weights == Some(Weights::Counts) { Density::new().counts() } else { Density::new() };
+        let model = with(with(model, self.min, Density::min), self.max, Density::max);
+        let model = with(with(model, self.period, Density::period), self.error_sd, Density::error_sd);
+        let model = self.common.apply(model, Density::prior, Density::method)?;
+        Ok(self.common.estimator(Settings::Density(model), self.period))
     }
 }
 

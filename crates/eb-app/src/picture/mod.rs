@@ -1,5 +1,6 @@
 //! The picture of a fit: the data, the curve with its bands, and the evidence.
 
+mod density;
 mod regression;
 mod sequence;
 
@@ -33,6 +34,7 @@ impl Fitted {
         let view = data.map(|data| View { store: data.store, masks: &fit.masks, progress: data.progress });
         let main = match &fit.model {
             Model::Regression(model) => regression::panel(fit, model, view.as_ref(), options, at)?,
+            Model::Density(model) => density::panel(fit, model, view.as_ref(), options, at)?,
             Model::Sequence(model) => sequence::panel(fit, model, options)?,
         };
         Ok(Figure { panels: std::iter::once(main).chain(fit.profile().and_then(evidence)).collect() })
@@ -55,7 +57,7 @@ fn x_axis(labels: &Labels) -> Axis {
 
 /// The curve over what there is to see of it, and over `at`.
 fn trace(fit: &Fit, options: &ReportOptions, at: &[f64], points: usize) -> Result<Curve> {
-    let range = fit.range();
+    let range = fit.plot_range();
     let at = if fit.period.is_some() { &[] } else { at };
     fit.curve(&fit.grid(points, extent(range.iter().chain(at))), options.derivative.unwrap_or(0))
 }
