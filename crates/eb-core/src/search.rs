@@ -51,6 +51,11 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// Takes no step: the best start is only evaluated.
+    pub fn at_once() -> Self {
+        Self { steps: 0, ..Self::within(f64::INFINITY) }
+    }
+
     /// Stops when less than `tolerance` is left to gain.
     pub fn within(tolerance: f64) -> Self {
         Self { tolerance, steps: 100, hopeless_below: f64::NEG_INFINITY }

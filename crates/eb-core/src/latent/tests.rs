@@ -165,7 +165,7 @@ fn gaussian_evidence_matches_the_marginal_covariance() {
         let squares = cholesky.solve_square(&mut root.apply(&Gaussian::residuals(&FLAT)).into_values());
         let n = SITES as f64;
         let dense = -0.5 * (n * (squares / n).ln() + n + cholesky.log_determinant_of_square());
-        let found = fit(&design, &Gaussian(root), &FLAT, Stop { steps: 0, ..Stop::within(1.0) }).unwrap();
+        let found = fit(&design, &Gaussian(root), &FLAT, Stop::at_once()).unwrap();
         assert!((found.log_evidence - dense).abs() < 1e-10);
     }
 }
@@ -173,7 +173,7 @@ fn gaussian_evidence_matches_the_marginal_covariance() {
 #[test]
 fn laplace_evidence_matches_quadrature() {
     let design = Toy(POINT, 1);
-    let found = fit(&design, &Counts, &FLAT, Stop { steps: 0, ..Stop::within(1.0) }).unwrap();
+    let found = fit(&design, &Counts, &FLAT, Stop::at_once()).unwrap();
     let (basis, variances, step) = (design.basis(), design.variances().values, 0.01);
     let mut integral = 0.0;
     for (a, b) in (-80..=80).flat_map(|a| (-80..=80).map(move |b| (f64::from(a), f64::from(b)))) {

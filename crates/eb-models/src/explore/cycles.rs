@@ -10,13 +10,17 @@ const LEAST_HALF_CYCLES: usize = 5;
 
 impl<D: Data> Explorer<'_, D> {
     /// `shape` with the strongest cycle that `fit` leaves unexplained, as a harmonic of one that it has or anew.
-    pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate) -> Option<Shape> {
+    /// The cycle must hold `least_share` of what is unexplained.
+    pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate, least_share: f64) -> Option<Shape> {
         if self.frame.sites.periodic {
             return None;
         }
         let ledger = self.ledger(fit);
         let (half_cycles, power) =
             Periodogram::new(&ledger, &self.frame.sites.linear).line(LEAST_HALF_CYCLES)?;
+        if 2.0 * power < least_share * self.frame.data.scale().rows {
+            return None;
+        }
         let cycles = 0.5 * half_cycles;
 
         let mut absorbed = false;
@@ -39,7 +43,7 @@ impl<D: Data> Explorer<'_, D> {
 
     /// Adds cycles to `candidate` while they raise its score.
     pub fn add_cycles(&self, mut candidate: Candidate) -> Candidate {
-        while let Some(shape) = self.with_next_cycle(&candidate.fitted.shape, &candidate)
+        while let Some(shape) = self.with_next_cycle(&candidate.fitted.shape, &candidate, 0.0)
             && let Some(better) = self.improve(&candidate, shape)
         {
             candidate = better;

@@ -1,27 +1,24 @@
-//! Local features: peaks, jumps and ramps are added where the scan points, and dropped when they do nothing.
+//! Local features: peaks, jumps and ramps are added where the scan points.
 
-use eb_core::numeric::simd::dot;
+use eb_core::search::Stop;
 
-use super::Explorer;
-use super::ledger::Ledger;
 use super::scan::{Lead, Leads, scan};
 use super::smooth::wave_edf;
-use crate::shape::{Basis, Candidate, Data, Kind, Peaks, Ramp, Shape, Step, Waves};
+use super::{Explorer, knob};
+use crate::shape::{Basis, Candidate, Data, Peaks, Ramp, Shape, Step, Waves};
 
 const MOST_FEATURES: usize = 64;
 const MOST_ROUNDS: usize = 12;
+/// Features that gain this many nats each are pursued however far behind: the last ones gain the most.
+const RICH: f64 = 10.0;
 /// A lead of this strength is rarely noise.
 const CLEAR: f64 = 9.0;
-/// A wide lead is tried from this strength: rough waves hide most of a peak that smoother ones would show.
-const WORTH_A_TRY: f64 = 1.0;
-/// A feature whose height has a squared z statistic below this cannot repay its cost.
-const IDLE: f64 = 9.0;
-/// The squared z statistic that a peak needs without its best site; otherwise it is an outlier.
-const SUPPORTED: f64 = 12.0;
+/// A lead against stiff waves is tried from this strength.
+const WORTH_A_TRY: f64 = 4.0;
 /// A peak's width over that of the box that matches it best.
 const WIDTH_OF_BOX: f64 = 0.5;
 
-fn feature_count(shape: &Shape) -> usize {
+pub(super) fn feature_count(shape: &Shape) -> usize {
     shape.first::<Peaks>().map_or(0, Peaks::width) + shape.all::<Step>().count() + shape.all::<Ramp>().count()
 }
 
@@ -73,94 +70,39 @@ impl<D: Data> Explorer<'_, D> {
         leads.iter().map(step).fold(shape.clone(), Shape::with)
     }
 
-    /// Fits `shape`, then moves each jump to its best gap and drops idle features, until neither changes.
-    pub fn settle(&self, shape: Shape, parent: Option<&Candidate>, needed: f64) -> Option<Candidate> {
-        let mut candidate = self.fit(shape, parent, needed)?;
-        for _ in 0..4 {
-            if feature_count(&candidate.fitted.shape) == 0 {
-                break;
-            }
-            let ledger = self.ledger(&candidate);
-            let moved = self.place_steps(&mut candidate, &ledger);
-            let pruned = self.without_idle(&candidate, &ledger);
-            if !moved && feature_count(&pruned) == feature_count(&candidate.fitted.shape) {
-                return Some(candidate);
-            }
-            if parent.is_some_and(|parent| {
-                !moved && feature_count(&parent.fitted.shape) + feature_count(&pruned) == 0
-            }) {
-                return None;
-            }
-            candidate = self.fit(pruned, Some(&candidate), needed)?;
-        }
-        Some(candidate)
+    fn with_ramp(&self, parent: &Candidate, lead: &Lead) -> Shape {
+        let least = 0.3 * self.spacing(lead.from);
+        parent.fitted.shape.clone().with(Ramp::new(
+            lead.from,
+            (0.15 / (parent.fitted.edf() + 2.0)).max(least),
+            least,
+        ))
     }
 
-    /// Gives each jump the posterior of its place, all else held. Says whether one moved to another gap.
-    fn place_steps(&self, candidate: &mut Candidate, ledger: &Ledger) -> bool {
-        let (t, fitted) = (&self.frame.sites.t, &mut candidate.fitted);
-        let cut_at = |place: f64| t.partition_point(|&site| site <= place).clamp(1, t.len() - 1);
-        let steps: Vec<_> =
-            fitted.shape.all::<Step>().map(|(step, at)| (cut_at(step.place()), at.columns.start)).collect();
-        let (mut moved, mut each, cost_before) = (false, steps.iter(), fitted.shape.cost());
-        fitted.shape = fitted.shape.clone().editing(|step: &mut Step| {
-            let Some(&(cut, column)) = each.next() else { return };
-            let others = || steps.iter().map(|&(other, _)| other);
-            let reach = 2 + t.len() / 16;
-            let first = others()
-                .filter(|&other| other < cut)
-                .map(|other| (other + cut) / 2 + 1)
-                .fold(cut.saturating_sub(reach).max(1), usize::max);
-            let last = others()
-                .filter(|&other| other > cut)
-                .map(|other| (other + cut) / 2)
-                .fold((cut + reach).min(t.len() - 1), usize::min);
-            let height = fitted.posterior.coefficients[column];
-            let fit = |to: usize| {
-                if to < cut { ledger.gain(to, cut, height) } else { ledger.gain(cut, to, -height) }
-            };
-            *step = Step::among(&t[first - 1..=last], &(first..=last).map(fit).collect::<Vec<_>>());
-            moved |= cut_at(step.place()) != cut;
-        });
-        candidate.score += cost_before - fitted.shape.cost();
-        moved
-    }
-
-    fn without_idle(&self, candidate: &Candidate, ledger: &Ledger) -> Shape {
-        let (shape, posterior) = (&candidate.fitted.shape, &candidate.fitted.posterior);
-        let z_squared = |j: usize| {
-            posterior.coefficients[j].powi(2)
-                / (posterior.noise_variance * dot(posterior.factor.column(j), posterior.factor.column(j)))
+    /// `smooth` with one wide feature in place of its faster waves, which follow such a feature well enough to hide it.
+    pub fn trade_waves_for_feature(&self, smooth: &Candidate) -> Option<Candidate> {
+        let edf = wave_edf(smooth);
+        let stiffen = |waves: &mut Waves| {
+            waves.restart([waves.spectrum()[0].min(1.0), knob("STIFF", 0.3) * edf.min(16.0), 10.0])
         };
-        fn prune<K: Kind>(shape: Shape, original: &Shape, is_idle: impl Fn(usize) -> bool) -> Shape {
-            let mut idle = original.all::<K>().map(|(_, place)| is_idle(place.columns.start));
-            shape.retain(|_: &mut K| idle.next() == Some(false))
-        }
-        let first_peak = shape.all::<Peaks>().next().map_or(0, |(_, place)| place.columns.start);
-        let pruned = shape.clone().retain(|peaks: &mut Peaks| {
-            let sites = self.frame.sites.len();
-            let mut profiles = vec![0.0; sites * peaks.width()];
-            peaks.fill(&self.frame.sites, &mut profiles);
-            for (k, profile) in profiles.chunks(sites).enumerate().rev() {
-                let support =
-                    profile.iter().enumerate().map(|(i, value)| value * value * ledger.information(i, i + 1));
-                let (sum, top) = support.fold((0.0, 0.0), |(sum, top), part| (sum + part, part.max(top)));
-                let scale = posterior.coefficients[first_peak + k].powi(2) / posterior.noise_variance;
-                if z_squared(first_peak + k) < IDLE
-                    || scale * (sum - top) < SUPPORTED
-                    || sum - top < 1e-3 * top
-                {
-                    peaks.remove(k);
-                }
-            }
-            peaks.width() > 0
-        });
-        let is_idle = |j: usize| z_squared(j) < IDLE;
-        prune::<Ramp>(prune::<Step>(pruned, shape, is_idle), shape, is_idle)
+        let stiff = self.frame.fit(
+            smooth.fitted.shape.clone().editing(stiffen),
+            Some(&smooth.values),
+            Stop::at_once(),
+        )?;
+        let Leads { jumps, boxes } = self.leads(&stiff);
+        let [of_boxes, of_jumps] =
+            [&boxes, &jumps].map(|leads| leads.first().map_or(0.0, |lead| lead.strength));
+        let peak = (of_boxes > WORTH_A_TRY.max(0.7 * of_jumps))
+            .then(|| self.with_peaks(&stiff.fitted.shape, &boxes[..1]));
+        let has_ramp = of_jumps > WORTH_A_TRY.max(knob("RAMP", 0.5) * of_boxes) && !self.frame.sites.periodic;
+        let shapes = peak.into_iter().chain(has_ramp.then(|| self.with_ramp(&stiff, &jumps[0])));
+        let fits = shapes.filter_map(|shape| self.settle(shape, Some(smooth), self.floor()));
+        fits.max_by(|a, b| a.score.total_cmp(&b.score))
     }
 
     fn leads(&self, candidate: &Candidate) -> Leads {
-        scan(&self.frame, candidate, &self.ledger(candidate))
+        scan(&self.frame, candidate, &self.keen_ledger(candidate))
     }
 
     /// `smooth` with the jumps that even the many terms of `plain` could not follow.
@@ -177,11 +119,8 @@ impl<D: Data> Explorer<'_, D> {
     /// The best of the ways to add up to `batch` features to `parent`, if it is an improvement.
     fn add_features(&self, parent: &Candidate, batch: usize) -> Option<Candidate> {
         let Leads { jumps, boxes } = self.leads(parent);
-        let (shape, is_first) = (&parent.fitted.shape, feature_count(&parent.fitted.shape) == 0);
-        let is_worth = |lead: &Lead| {
-            lead.strength > CLEAR || is_first && lead.strength > WORTH_A_TRY && lead.to - lead.from > 0.03
-        };
-        let boxes: Vec<Lead> = boxes.into_iter().filter(is_worth).collect();
+        let shape = &parent.fitted.shape;
+        let boxes: Vec<Lead> = boxes.into_iter().filter(|lead| lead.strength > CLEAR).collect();
         let [of_boxes, of_jumps] =
             [&boxes, &jumps].map(|leads| leads.first().map_or(0.0, |lead| lead.strength));
 
@@ -192,21 +131,14 @@ impl<D: Data> Explorer<'_, D> {
         if of_jumps > CLEAR.max(0.7 * of_boxes) {
             shapes.push(self.with_steps(shape, &distinct(&jumps, batch, 2.0 / (wave_edf(parent) + 4.0))));
         }
-        if of_jumps > WORTH_A_TRY.max(0.7 * of_boxes)
-            && (is_first || of_jumps > CLEAR)
-            && !self.frame.sites.periodic
-        {
-            let (place, least) = (jumps[0].from, 0.3 * self.spacing(jumps[0].from));
-            shapes.push(shape.clone().with(Ramp::new(
-                place,
-                (0.15 / (parent.fitted.edf() + 2.0)).max(least),
-                least,
-            )));
+        if of_jumps > CLEAR.max(0.7 * of_boxes) && !self.frame.sites.periodic {
+            shapes.push(self.with_ramp(parent, &jumps[0]));
         }
         let mut best: Option<Candidate> = None;
         for shape in shapes {
             let needed = best.as_ref().unwrap_or(parent).score;
-            best = self.settle(shape, Some(parent), needed).filter(|child| child.score > needed).or(best);
+            best =
+                self.settle(shape, Some(parent), needed).filter(|child| child.score > needed + 0.5).or(best);
         }
         best
     }
@@ -228,7 +160,11 @@ impl<D: Data> Explorer<'_, D> {
             if let Some(parent) = last.replace(child) {
                 self.keep(&parent);
             }
-            if last.as_ref().is_some_and(|child| child.score + 3.0 * gain < self.floor()) {
+            let is_hopeless = |child: &Candidate| {
+                let added = feature_count(&child.fitted.shape).saturating_sub(count).max(1);
+                child.score + 3.0 * gain < self.floor() && gain < RICH * added as f64
+            };
+            if last.as_ref().is_some_and(is_hopeless) {
                 break;
             }
         }

@@ -5,7 +5,9 @@ mod features;
 mod ledger;
 mod periodogram;
 mod scan;
+mod settle;
 mod smooth;
+mod warps;
 
 use eb_core::search::Stop;
 pub(crate) use periodogram::Periodogram;
@@ -27,6 +29,8 @@ pub(crate) struct Explorer<'a, D> {
     pub spectrum: Spectrum,
     /// The least and the greatest number of terms in the waves.
     pub terms: (usize, usize),
+    /// How many neighbouring sites could all be outliers; a peak must rest on more.
+    pub suspect_sites: usize,
     /// The best score so far, here or under any other axis or noise.
     pub bar: f64,
     pub kept: Vec<Candidate>,
@@ -59,4 +63,8 @@ impl<D: Data> Explorer<'_, D> {
             self.kept.push(candidate.clone());
         }
     }
+}
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

@@ -74,8 +74,9 @@ impl Periodogram {
                 .enumerate()
                 .fold((0, 0.0), |best, (j, &p)| if p > best.1 { (j, p) } else { best });
             let broad = (mean - 1.0) / (BAND_EXCESS * (2.0 * self.crowding / count).sqrt());
-            let (strength, reach) =
-                if broad > 1.0 { (broad, end) } else { (highest / self.lone_threshold(), start + top) };
+            // A lone peak far out is a cycle or an accident, and no reason for all the waves below it.
+            let lone = if start <= 2 * from { highest / self.lone_threshold() } else { 0.0 };
+            let (strength, reach) = if broad > 1.0 { (broad, end) } else { (lone, start + top) };
             if strength > 1.0 {
                 nats += (0.5 * count * (mean - 1.0)).max(highest);
                 plainest = plainest.filter(|&(best, _)| best > strength).or(Some((strength, reach)));
@@ -83,6 +84,21 @@ impl Periodogram {
             start *= 2;
         }
         plainest.map(|(_, reach)| (reach, nats))
+    }
+
+    /// About the most that a stationary prior could gain above `from` half cycles: Whittle's likelihood, with a
+    /// level for each half octave, less that with one level.
+    pub fn potential(&self, from: usize) -> f64 {
+        let mean = |band: &[f64]| band.iter().sum::<f64>() / band.len() as f64;
+        let (mut start, mut gain) = (from.max(4), 0.0);
+        let Some(all) = self.power.get(start..).filter(|all| !all.is_empty()) else { return 0.0 };
+        let level = mean(all);
+        while start < self.power.len() {
+            let band = &self.power[start..self.power.len().min(start * 3 / 2)];
+            gain -= 0.5 * (band.len() as f64 * (mean(band) / level).ln() + 1.0);
+            start += band.len();
+        }
+        gain
     }
 
     /// The highest local maximum from `least` half cycles up, if it is no accident: its place and its power.

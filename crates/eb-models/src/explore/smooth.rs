@@ -1,20 +1,16 @@
-//! Waves: how many terms they need, and whether a warp helps.
-
-use eb_core::numeric::linspace;
+//! Waves: how many terms they need.
 
 use super::ledger::Ledger;
 use super::{Explorer, Periodogram};
-use crate::shape::{Candidate, Data, Shape, Sites, Warp, Waves};
+use crate::shape::{Candidate, Data, Shape, Waves};
 
 /// More terms are wanted when the data fix this share of each of the fastest eighth.
 const STILL_LEARNING: f64 = 0.15;
-/// Beyond this many terms a warp costs more time than it is likely to repay.
-const MOST_WARPED_TERMS: usize = 256;
-const MOST_WARP_TERMS: usize = 48;
-/// The nats that a warp must gain for a more flexible one to be tried.
-const PROMISING: f64 = 3.0;
+/// Past this many terms, growth that gains less than `SLIGHT` nats is the last.
+const DEAR_TERMS: usize = 128;
+const SLIGHT: f64 = 2.0;
 
-fn waves(candidate: &Candidate) -> Option<&Waves> {
+pub(super) fn waves(candidate: &Candidate) -> Option<&Waves> {
     candidate.fitted.shape.first()
 }
 
@@ -49,10 +45,24 @@ impl<D: Data> Explorer<'_, D> {
             learnt(candidate).filter(|(j, _)| *j > 0.875 * terms as f64).map(|(_, share)| share).collect();
         let learning = fastest.iter().sum::<f64>() / fastest.len() as f64;
         let periodogram = Periodogram::new(&self.ledger(candidate), &waves.warped(&self.frame.sites));
-        match periodogram.excess(terms * 3 / 4, 2 * self.terms.1) {
-            Some((reach, nats)) => Some(((reach * 5 / 4).max(terms * 3 / 2), nats)),
-            None => (learning > STILL_LEARNING).then_some((terms * 3 / 2, learning * terms as f64 / 2.0)),
+        match periodogram.excess(terms * 3 / 4, usize::MAX) {
+            Some((reach, nats)) => Some(((reach * 5 / 4).clamp(terms * 3 / 2, 8 * terms).max(32), nats)),
+            None => (learning > STILL_LEARNING)
+                .then_some(((terms * 3 / 2).max(32), learning * terms as f64 / 2.0)),
         }
+    }
+
+    /// Grows the waves without limit, unless the spectrum of the residuals shows that they cannot take the lead.
+    pub fn grow_if_promising(&self, candidate: Candidate) -> Candidate {
+        let candidate = self.grow(candidate, DEAR_TERMS);
+        let Some(waves) = waves(&candidate).filter(|waves| waves.terms() >= DEAR_TERMS) else {
+            return candidate;
+        };
+        let periodogram = Periodogram::new(&self.ledger(&candidate), &waves.warped(&self.frame.sites));
+        if candidate.score >= self.bar || candidate.score + periodogram.potential(waves.terms()) > self.bar {
+            return self.grow(candidate, usize::MAX);
+        }
+        candidate
     }
 
     /// Adds terms to the waves, up to `most`, while they are wanted and the candidate can still matter.
@@ -76,10 +86,14 @@ impl<D: Data> Explorer<'_, D> {
             else {
                 break;
             };
-            if grown.score < candidate.score - 2.0 {
+            let gain = grown.score - candidate.score;
+            if gain < -SLIGHT || gain < 0.5 && wave_edf(&grown) < terms as f64 / 2.0 {
                 break;
             }
-            (last_gain, candidate) = (grown.score - candidate.score + 1.0, grown);
+            if gain < SLIGHT && wanted > DEAR_TERMS {
+                return grown;
+            }
+            (last_gain, candidate) = (gain + 1.0, grown);
         }
         candidate
     }
@@ -92,60 +106,5 @@ impl<D: Data> Explorer<'_, D> {
             waves.resize(((1.2 * used) as usize).clamp(self.terms.0, waves.terms().max(self.terms.0)));
         };
         candidate.fitted.shape.clone().editing(trim)
-    }
-
-    /// Tries warps of the waves of `plain`, and keeps those that matter.
-    pub fn warp(&mut self, plain: &Candidate) {
-        let Some(terms) = waves(plain).map(Waves::terms) else { return };
-        let periodic = self.frame.sites.periodic;
-        let mut promising = terms > 32;
-        if terms <= 96 {
-            let shape = plain
-                .fitted
-                .shape
-                .clone()
-                .editing(|waves: &mut Waves| waves.set_warp(Warp::gentle(periodic), None));
-            if let Some(gentle) = self.fit(shape, Some(plain), self.floor()) {
-                let gentle = self.grow(gentle, MOST_WARPED_TERMS);
-                promising |= gentle.score > plain.score + PROMISING;
-                self.keep(&gentle);
-            }
-        }
-        if promising {
-            self.warp_sharply(plain);
-        }
-    }
-
-    /// Each round spends the warp's terms where the round before stretched the axis.
-    fn warp_sharply(&mut self, plain: &Candidate) {
-        let periodic = self.frame.sites.periodic;
-        let (mut last, mut best) = (plain.clone(), None::<Candidate>);
-        let mut terms = ((wave_edf(plain) / 2.0) as usize).clamp(12, MOST_WARP_TERMS / 2);
-        for round in 0..3 {
-            let mesh: Vec<f64> = linspace(0.0, 1.0, (4 * terms << round).min(512) + 1).collect();
-            let sites = Sites { linear: mesh.clone(), t: mesh.clone(), periodic };
-            let refine = |waves: &mut Waves| {
-                let coordinate = mesh.iter().zip(waves.warped(&sites)).map(|(t, w)| 0.5 * (t + w)).collect();
-                waves.refine_warp(Warp::sharp(coordinate, terms, periodic));
-                waves.resize(waves.terms().min(MOST_WARPED_TERMS));
-            };
-            let Some(next) =
-                self.fit(self.trimmed(&last).editing(refine), Some(&last), self.floor() - PROMISING)
-            else {
-                break;
-            };
-            let gain = next.score - last.score;
-            if best.as_ref().is_none_or(|best| next.score > best.score) {
-                best = Some(next.clone());
-            }
-            if gain < 3.0 * PROMISING || next.score + gain < self.floor() {
-                break;
-            }
-            (last, terms) = (next, (2 * terms).min(MOST_WARP_TERMS));
-        }
-        if let Some(best) = best {
-            let best = self.grow(best, 2 * MOST_WARPED_TERMS);
-            self.keep(&best);
-        }
     }
 }

@@ -13,6 +13,8 @@ use crate::shape::Data;
 
 /// Merging points into cells must remove at least this share of them to be worth it.
 const LEAST_SAVING: f64 = 0.25;
+/// The share of a cell over which a curve may be extended as a line.
+const STRAIGHT_PHASE: f64 = 0.5;
 /// The least σ², in units of the variance of y: what is left of data without noise.
 pub(crate) const LEAST_VARIANCE: f64 = 1e-13;
 
@@ -99,6 +101,24 @@ impl Points {
         Matrix::from_column(self.y.iter().zip(values).map(|(y, f)| y - f).collect())
     }
 
+    /// Each reading of a Markov chain as x, weight and y of one point, where the line through its two sites leads.
+    ///
+    /// `None` unless `phase` shows the curve to be straight that far.
+    fn whitened(&self, diagonal: &[f64], below: &[f64], phase: &[f64]) -> Option<[Vec<f64>; 3]> {
+        let [mut x, mut weight, mut y] = [self.x.clone(), self.weight.clone(), self.y.clone()];
+        for i in 1..x.len() {
+            let root = diagonal[i] + below[i];
+            let lead = -below[i] / root;
+            if root <= 0.0 || lead > 0.0 && (1.0 + lead) * (phase[i] - phase[i - 1]) > STRAIGHT_PHASE {
+                return None;
+            }
+            x[i] += lead * (self.x[i] - self.x[i - 1]);
+            y[i] += lead * (self.y[i] - self.y[i - 1]);
+            weight[i] = root * root;
+        }
+        Some([x, weight, y])
+    }
+
     /// Tilts a cell's two nodes back, about their mean, until both are values that y can take.
     fn keep_in_range(&self, mut nodes: [Node; 2]) -> [Node; 2] {
         let most = match self.law {
@@ -179,31 +199,39 @@ impl Data for Points {
     }
 
     fn coarsened(&self, phase: &[f64]) -> Option<Self> {
-        if matches!(self.law, Law::Gaussian { root: Root::Bidiagonal { .. }, .. }) {
-            return None;
-        }
-        let cells = || phase.chunk_by(|a, b| (a + 1e3) as u32 == (b + 1e3) as u32).map(<[f64]>::len);
-        let count: usize = cells().map(|size| size.min(2)).sum();
+        let cell = |phase: f64| (phase + 1e3) as u32;
+        let starts = (1..phase.len()).filter(|&i| cell(phase[i]) != cell(phase[i - 1]));
+        let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([phase.len()]).collect();
+        let count: usize = cuts.windows(2).map(|cut| (cut[1] - cut[0]).min(2)).sum();
         if count as f64 > (1.0 - LEAST_SAVING) * phase.len() as f64 {
             return None;
         }
+        let whitened = match &self.law {
+            Law::Gaussian { root: Root::Bidiagonal { diagonal, below }, .. } => {
+                Some(self.whitened(diagonal, below, phase)?)
+            }
+            _ => None,
+        };
+        let [fine_x, fine_weight, fine_y] =
+            whitened.as_ref().map_or([&self.x, &self.weight, &self.y], |all| all.each_ref());
+
         let [mut x, mut weight, mut y] = [(); 3].map(|()| Vec::with_capacity(count));
-        let (mut first, mut lost) = (0, 0.0);
-        for size in cells() {
+        let mut lost = 0.0;
+        for cut in cuts.windows(2) {
             let (origin, level, width) =
-                (self.x[first], self.y[first], self.x[first + size - 1] - self.x[first]);
+                (fine_x[cut[0]], fine_y[cut[0]], self.x[cut[1] - 1] - self.x[cut[0]]);
             let (mut sums, per_width) = (LineSums::default(), if width > 0.0 { 1.0 / width } else { 0.0 });
-            (first..first + size)
-                .for_each(|i| sums.add((self.x[i] - origin) * per_width, self.weight[i], self.y[i] - level));
+            (cut[0]..cut[1])
+                .for_each(|i| sums.add((fine_x[i] - origin) * per_width, fine_weight[i], fine_y[i] - level));
             let (left, right, within) = sums.nodes();
             let lift = |node: Node| Node { y: node.y + level, ..node };
             let pair = right.map(|right| self.keep_in_range([lift(left), lift(right)]));
             for node in pair.as_ref().map_or(&[lift(left)][..], |pair| pair) {
-                x.push(origin + node.d.clamp(0.0, 1.0) * width);
+                x.push(origin + node.d * width);
                 weight.push(node.w);
                 y.push(node.y);
             }
-            (first, lost) = (first + size, lost + within);
+            lost += within;
         }
         let coarse = match self.law {
             Law::Gaussian { within, scale, unit, .. } => {

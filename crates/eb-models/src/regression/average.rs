@@ -3,6 +3,7 @@
 use eb_core::latent::Observations;
 use eb_core::numeric::linspace;
 use eb_core::prior::Description;
+use eb_core::search::Stop;
 use eb_core::{Profile, Result};
 use serde::{Deserialize, Serialize};
 
@@ -70,8 +71,7 @@ impl Average {
 
 /// Fits the default model.
 pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
-    let mut search = Search::run(sample)?;
-    let plain_noise = search.plain_noise.take();
+    let search = Search::run(sample)?;
     let entries = search.entries();
     let best = &entries[0];
     let is_gaussian = sample.settings.response == Response::Gaussian;
@@ -94,7 +94,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let average = Average(entries.iter().map(member).collect());
     let edf: f64 = average.0.iter().map(|member| member.weight * member.fitted.edf()).sum();
 
-    let noise = plain_noise.as_ref().filter(|_| best.version.noise.is_plain()).unwrap_or(&best.version.noise);
+    let noise = &best.version.noise;
     let (profile, sigma) = noise_profile(sample, best, noise, average.0[0].widening);
     let is_known =
         !is_gaussian || best.candidate.fitted.posterior.noise_variance <= best.version.points.scale().least;
@@ -232,7 +232,7 @@ fn findings(Entry { version, candidate }: &Entry, noise: &NoiseModel, profile: &
             .as_ref()
             .map(|_| (scales().fold(f64::MAX, f64::min), scales().fold(0.0, f64::max))),
         tail_freedom: noise.tails.freedom(),
-        skewed: matches!(noise.tails, Tails::Skewed { .. }),
+        skewed: noise.is_skewed(),
         rho: noise.serial.map(|serial| serial.rho),
         extra_scatter,
         dispersion: Some(noise.dispersion).filter(|&dispersion| dispersion > 1.0),
@@ -264,10 +264,10 @@ fn evidence_profile(search: &Search<'_>, entries: &[Entry]) -> Option<Profile> {
             .shape
             .clone()
             .editing(|waves: &mut Waves| waves.restart([variance * shift.exp(), knee, alpha]));
-        let held = eb_core::search::Stop { steps: 0, ..eb_core::search::Stop::within(1.0) };
+
         Some((
             version.scale * (variance * shift.exp()).sqrt(),
-            explorer.frame.fit(shape, Some(&candidate.values), held)?.log_evidence,
+            explorer.frame.fit(shape, Some(&candidate.values), Stop::at_once())?.log_evidence,
         ))
     };
     let reach = (24.0 / candidate.fitted.edf().sqrt()).min(7.0);

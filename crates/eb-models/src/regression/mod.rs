@@ -11,6 +11,7 @@ mod pass;
 mod prediction;
 mod sample;
 mod search;
+mod shapes;
 mod version;
 
 use eb_core::{Error, Result};

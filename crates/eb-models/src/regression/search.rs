@@ -5,8 +5,9 @@ use std::sync::Arc;
 use eb_core::latent::Hyper;
 use eb_core::{Error, Result};
 
-use super::noise::{Assessment, NoiseModel, Serial};
+use super::noise::{Assessment, Serial, Tails};
 use super::sample::Sample;
+use super::shapes::{CHEAP_TERMS, try_shapes};
 use super::version::{Nodes, Version};
 use super::{Noise, Response};
 use crate::explore::{BEHIND, Explorer};
@@ -14,8 +15,6 @@ use crate::points::{LEAST_VARIANCE, Points};
 use crate::shape::{Axis, Candidate, Frame, Shape, Spectrum, Trend, Waves};
 
 const FIRST_TERMS: usize = 16;
-/// Waves grow this far before cheaper explanations are tried.
-const CHEAP_TERMS: usize = 64;
 pub(super) const MOST_TERMS: usize = 1024;
 /// The most rounds of estimating the noise about one shape; each takes up to three passes.
 const NOISE_ROUNDS: usize = 8;
@@ -32,46 +31,60 @@ pub(super) struct Entry {
 pub(super) struct Search<'a> {
     sample: &'a Sample<'a>,
     entries: Vec<Entry>,
-    /// What the audit found where the noise stayed plain: perhaps skew, which changes only prediction intervals.
-    pub plain_noise: Option<NoiseModel>,
 }
 
 impl<'a> Search<'a> {
     pub fn run(sample: &'a Sample<'a>) -> Result<Self> {
-        let mut search = Self { sample, entries: Vec::new(), plain_noise: None };
+        let mut search = Self { sample, entries: Vec::new() };
         let plain = Arc::new(Version::plain(sample));
-        let asked = sample.settings.noise;
-        let has_noise_model = sample.settings.response == Response::Gaussian;
-
         // Rough waves would take correlated noise for signal, slowly, so it is looked for first.
-        if has_noise_model && [Noise::Auto, Noise::Correlated].contains(&asked) && looks_correlated(sample) {
-            let explorer = search.explorer(&plain, &sample.axes[sample.axes.len() - 1]);
-            if let Some(candidate) = explorer.fit(explorer.with_waves(explorer.trend.clone()), None, f64::MIN)
-            {
-                let candidate = explorer.add_cycles(candidate);
-                search.revise_noise(Entry { version: plain.clone(), candidate })?;
-            }
-        }
+        let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample) {
+            search.correlate(&plain)?
+        } else {
+            None
+        };
+        search.entries.extend(correlated.clone());
         search.explore(&plain);
-        for round in 0..=SHAPE_ROUNDS {
-            let best = search.best()?.clone();
-            if !has_noise_model
-                || best.candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE
-                    && asked == Noise::Auto
-            {
-                break;
-            }
-            let Some(revised) = search.revise_noise(best)? else { break };
-            if round == SHAPE_ROUNDS || revised.candidate.score < search.bar() - 2.0 * BEHIND {
-                break;
-            }
-            search.explore(&revised.version);
-            if search.bar() < revised.candidate.score + 1.0 {
-                break;
-            }
+        let best = search.best()?.candidate.clone();
+        if let Some(rival) = correlated.filter(|rival| rival.candidate.score < best.score)
+            && rival.candidate.score > best.score - 4.0 * BEHIND
+            && 2.0 * rival.candidate.fitted.edf() < best.fitted.edf()
+        {
+            search.alternate(Some(rival))?;
         }
+        search.alternate(None)?;
         search.best()?;
         Ok(search)
+    }
+
+    fn may_be(&self, noise: Noise) -> bool {
+        let settings = self.sample.settings;
+        settings.response == Response::Gaussian && [Noise::Auto, noise].contains(&settings.noise)
+    }
+
+    /// Estimates the noise about `first` or the best shape, and seeks the shape again under it, until they agree.
+    fn alternate(&mut self, mut first: Option<Entry>) -> Result<()> {
+        for round in 0..=SHAPE_ROUNDS {
+            let entry = first.take().map_or_else(|| self.best().cloned(), Ok)?;
+            let is_exact = entry.candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE;
+            if self.sample.settings.response != Response::Gaussian || is_exact {
+                break;
+            }
+            let Some(revised) = self.revise_noise(entry.clone())? else { break };
+            let is_alike = entry.version.is_explored()
+                && (revised.candidate.score - entry.candidate.score).abs() < 2.0 * BEHIND;
+            if is_alike {
+                revised.version.mark_explored();
+            }
+            if round == SHAPE_ROUNDS || is_alike || revised.candidate.score < self.bar() - 4.0 * BEHIND {
+                break;
+            }
+            self.explore(&revised.version);
+            if self.bar() < revised.candidate.score + 1.0 || self.best()?.version.noise.is_plain() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The candidates that have weight, best first.
@@ -111,7 +124,8 @@ impl<'a> Search<'a> {
             log_knee: given(fixed.knee, Hyper::normal(2.0_f64.ln(), 1.25).starting_at(5.0_f64.ln())),
             log_smoothness: given(fixed.alpha, Hyper::normal(5.0_f64.ln(), 1.0).within(-3.0, 6.0)),
         };
-        let sites = version.points.x.len();
+        let (sites, suspect_sites) =
+            (version.points.x.len(), if matches!(version.noise.tails, Tails::Normal) { 1 } else { 3 });
         let terms = fixed
             .terms
             .map_or((FIRST_TERMS, (sites / 2).clamp(FIRST_TERMS, MOST_TERMS)), |terms| (terms, terms));
@@ -120,32 +134,63 @@ impl<'a> Search<'a> {
             trend,
             spectrum,
             terms,
+            suspect_sites,
             bar: self.bar(),
             kept: Vec::new(),
         }
     }
 
     fn explore(&mut self, version: &Arc<Version>) {
+        version.mark_explored();
         for axis in self.sample.axes.iter().rev() {
             let mut explorer = self.explorer(version, axis);
-            let is_known =
-                |entry: &Entry| Arc::ptr_eq(&entry.version, version) && entry.candidate.fitted.axis == *axis;
-            let known: Vec<Entry> = self.entries.extract_if(.., |entry| is_known(entry)).collect();
-            explore(&mut explorer);
+            let is_known = |entry: &mut Entry| {
+                Arc::ptr_eq(&entry.version, version) && entry.candidate.fitted.axis == *axis
+            };
+            let known: Vec<Entry> = self.entries.extract_if(.., is_known).collect();
+            try_shapes(&mut explorer);
             // A shape that was carried over from other noise stays unless it was found again.
-            for entry in known {
-                let name = entry.candidate.fitted.shape.to_string();
-                let same = |kept: &Candidate| {
-                    kept.fitted.shape.to_string() == name && kept.score > entry.candidate.score - 1.0
+            for Entry { candidate, .. } in known {
+                let kinds = |candidate: &Candidate| {
+                    candidate.fitted.shape.to_string().replace(|c: char| c.is_ascii_digit(), "")
                 };
-                if !explorer.kept.iter().any(same) {
-                    explorer.keep(&entry.candidate);
+                if !explorer
+                    .kept
+                    .iter()
+                    .any(|kept| kinds(kept) == kinds(&candidate) && kept.score > candidate.score - 1.0)
+                {
+                    explorer.keep(&candidate);
                 }
             }
-            let found =
-                explorer.kept.into_iter().map(|candidate| Entry { version: version.clone(), candidate });
-            self.entries.extend(found);
+            self.entries.extend(
+                explorer.kept.into_iter().map(|candidate| Entry { version: version.clone(), candidate }),
+            );
         }
+    }
+
+    /// A smooth curve under correlated noise, by estimating the two in turn.
+    fn correlate(&self, plain: &Arc<Version>) -> Result<Option<Entry>> {
+        let axis = &self.sample.axes[self.sample.axes.len() - 1];
+        let explorer = self.explorer(plain, axis);
+        let Some(candidate) = explorer.fit(explorer.with_waves(explorer.trend.clone()), None, f64::MIN)
+        else {
+            return Ok(None);
+        };
+        let mut entry = Entry { version: plain.clone(), candidate };
+        for _ in 0..3 {
+            let version =
+                Assessment::new(self.sample, &entry.version, &entry.candidate)?.revise_correlation();
+            let Some(mut next) = version.and_then(|version| self.carry(&entry, &Arc::new(version))) else {
+                return Ok(None);
+            };
+            next.candidate = self.explorer(&next.version, axis).add_cycles(next.candidate);
+            let gain = next.candidate.score - entry.candidate.score;
+            entry = next;
+            if gain < 1.0 {
+                break;
+            }
+        }
+        Ok(Some(entry))
     }
 
     /// Estimates the noise and refits the shape of `entry` in turn. Returns the result, unless the noise is plain.
@@ -157,14 +202,12 @@ impl<'a> Search<'a> {
             .cloned()
             .collect();
         let (first_score, mut last_good) = (entry.candidate.score, None);
-        for round in 0..NOISE_ROUNDS {
-            let (noise, version) =
+        for _ in 0..NOISE_ROUNDS {
+            let version =
                 Assessment::new(self.sample, &entry.version, &entry.candidate)?.revise(&entry.candidate)?;
-            tracing::debug!(round, kind = ?noise.kind(), tails = ?noise.tails, serial = ?noise.serial, "noise");
-            let Some(version) = version.map(Arc::new) else {
-                self.plain_noise = Some(noise);
-                return Ok(None);
-            };
+
+            let Some(version) = version.map(Arc::new) else { return Ok(None) };
+            tracing::debug!(kind = ?version.noise.kind(), tails = ?version.noise.tails.freedom(), serial = ?version.noise.serial, "noise");
             let Some(next) = self.carry(&entry, &version) else { break };
             let is_steady =
                 version.noise.kind() == entry.version.noise.kind() && !entry.version.noise.is_provisional;
@@ -181,17 +224,23 @@ impl<'a> Search<'a> {
         }
         let Some(entry) = last_good else { return Ok(None) };
 
-        // The new version takes the place of older ones of its kind, and of all others if that kind was asked for.
-        let is_auto = self.sample.settings.noise == Noise::Auto;
+        // The new version takes the place of older ones of its kind, and of all others if that kind was asked for,
+        // or is skewed, since its evidence is a normal one and would lose to peaks fitted to the long tail.
+        let is_auto = self.sample.settings.noise == Noise::Auto && !entry.version.noise.is_skewed();
         self.entries.retain(|old| is_auto && old.version.noise.kind() != entry.version.noise.kind());
         self.entries.push(entry.clone());
-        for leader in leaders
-            .iter()
-            .filter(|leader| !leader.version.noise.is_plain() && leader.candidate.score != first_score)
+        let is_rival = |leader: &&Entry| {
+            leader.candidate.score != first_score && leader.candidate.score > first_score - BEHIND
+        };
+        if (entry.candidate.score - first_score).abs() < 2.0 * BEHIND
+            || leaders.iter().any(|leader| !leader.version.noise.is_plain())
         {
-            if leader.candidate.score > first_score - BEHIND {
-                self.entries.extend(self.carry(leader, &entry.version));
-            }
+            let carried: Vec<Entry> = leaders
+                .iter()
+                .filter(is_rival)
+                .filter_map(|leader| self.carry(leader, &entry.version))
+                .collect();
+            self.entries.extend(carried);
         }
         Ok(Some(entry))
     }
@@ -218,49 +267,4 @@ impl<'a> Search<'a> {
 fn looks_correlated(sample: &Sample<'_>) -> bool {
     let nodes = Nodes::new(sample, &sample.guides, &sample.sums, 1.0 / sample.guides[0].per_scale);
     Serial::find(&nodes, sample.count(), sample.settings.noise == Noise::Correlated).is_some()
-}
-
-fn better(a: Candidate, b: Option<Candidate>) -> Candidate {
-    b.filter(|b| b.score > a.score).unwrap_or(a)
-}
-
-/// Tries the shapes that one version of the data calls for on one axis, cheapest first.
-fn explore(explorer: &mut Explorer<'_, Points>) -> Option<()> {
-    let axis = &explorer.frame.axis;
-    let straight = explorer.trend.clone().editing(|trend: &mut Trend| {
-        if *trend == Trend::DampedLine && axis.is_linear() {
-            *trend = Trend::Line;
-        }
-    });
-    let line = explorer.fit(straight, None, f64::MIN)?;
-    explorer.keep(&line);
-    let fresh = explorer.with_waves(explorer.trend.clone());
-    let smooth = explorer.fit(fresh.clone(), Some(&line), f64::MIN)?;
-
-    let first_cycle =
-        explorer.with_next_cycle(&fresh, &smooth).or_else(|| explorer.with_next_cycle(&fresh, &line));
-    let cyclic = first_cycle
-        .and_then(|shape| explorer.fit(shape, Some(&smooth), f64::MIN))
-        .map(|first| explorer.add_cycles(first));
-    explorer.bar = explorer.bar.max(better(smooth.clone(), cyclic.clone()).score);
-    let plain = explorer.grow(smooth.clone(), CHEAP_TERMS);
-    explorer.bar = explorer.bar.max(plain.score);
-
-    let start = better(smooth, cyclic.clone());
-    let stepped = (plain.fitted.edf() > 16.0 && cyclic.is_none())
-        .then(|| explorer.add_clear_jumps(&start, &plain))
-        .flatten();
-    let featured = explorer.pursue(stepped.as_ref().unwrap_or(&start), usize::MAX).or(stepped);
-    for candidate in [featured, cyclic].into_iter().flatten() {
-        let candidate = explorer.add_cycles(explorer.grow(candidate, MOST_TERMS));
-        explorer.keep(&candidate);
-        if let Some(bare) = explorer.drop_waves(&candidate) {
-            explorer.keep(&bare);
-        }
-    }
-
-    let plain = explorer.grow(plain, MOST_TERMS);
-    explorer.keep(&plain);
-    explorer.warp(&plain);
-    Some(())
 }

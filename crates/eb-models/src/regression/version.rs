@@ -1,5 +1,7 @@
 //! One reading of the rows: the points that they become under one model of the noise.
 
+use std::sync::OnceLock;
+
 use eb_core::latent::Scale;
 
 use super::Response;
@@ -20,6 +22,8 @@ pub(super) struct Version {
     pub centre: f64,
     pub scale: f64,
     pub noise: NoiseModel,
+    /// Set once every shape has been tried on this version, or on one that is nearly the same.
+    explored: OnceLock<()>,
 }
 
 /// The sites of one pass, with y in units of `unit` about `origin`.
@@ -78,7 +82,14 @@ impl Nodes {
         if spare >= self.x.len() as f64 {
             return self.within / spare;
         }
-        (self.within + (1..self.x.len() - 1).map(scatter).sum::<f64>()) / (rows - 2.0)
+        let mut scatters: Vec<f64> = (1..self.x.len() - 1).map(scatter).collect();
+        let (mean, middle) =
+            ((self.within + scatters.iter().sum::<f64>()) / (rows - 2.0), scatters.len() / 2);
+        if scatters.len() < 20 {
+            return mean;
+        }
+        // The median ignores peaks and jumps; that of a squared normal is 0.455.
+        (*scatters.select_nth_unstable_by(middle, f64::total_cmp).1 / 0.455).clamp(0.01 * mean, mean)
     }
 
     /// Standardised Gaussian points. The noise variance is at least `least_sd`², in the user's units.
@@ -104,11 +115,23 @@ impl Nodes {
             rough,
         );
         points.offset += self.constant - rows * scale.ln();
-        Version { points, centre: self.origin + self.unit * mean, scale, noise }
+        Version::new(points, self.origin + self.unit * mean, scale, noise)
     }
 }
 
 impl Version {
+    fn new(points: Points, centre: f64, scale: f64, noise: NoiseModel) -> Self {
+        Self { points, centre, scale, noise, explored: OnceLock::new() }
+    }
+
+    pub fn is_explored(&self) -> bool {
+        self.explored.get().is_some()
+    }
+
+    pub fn mark_explored(&self) {
+        self.explored.get_or_init(|| ());
+    }
+
     /// The rows as they are.
     pub fn plain(sample: &Sample<'_>) -> Self {
         let nodes = Nodes::new(sample, &sample.guides, &sample.sums, 1.0 / sample.guides[0].per_scale);
@@ -119,12 +142,7 @@ impl Version {
                     if let Precision::Error { typical, .. } = sample.precision { typical } else { 0.0 };
                 nodes.into_gaussian(sample.count(), least_sd, noise)
             }
-            Response::Binary => Self {
-                points: Points::binomial(nodes.x, nodes.weight, nodes.y),
-                centre: 0.0,
-                scale: 1.0,
-                noise,
-            },
+            Response::Binary => Self::new(Points::binomial(nodes.x, nodes.weight, nodes.y), 0.0, 1.0, noise),
             Response::Count => {
                 // Half a count keeps the rate of an all-zero sample finite.
                 let total = sample.survey.y.sum;
@@ -134,7 +152,7 @@ impl Version {
                 let mut points =
                     Points::poisson(nodes.x, exposure, nodes.y.iter().map(|y| y / rate).collect());
                 points.offset = (nodes.constant + total * rate.ln()) / noise.dispersion;
-                Self { points, centre: rate.ln(), scale: 1.0, noise }
+                Self::new(points, rate.ln(), 1.0, noise)
             }
         }
     }

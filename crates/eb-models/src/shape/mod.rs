@@ -29,7 +29,7 @@ pub(crate) use power::Power;
 pub(crate) use ramp::Ramp;
 use serde::{Deserialize, Serialize};
 pub(crate) use step::Step;
-pub(crate) use sum::Shape;
+pub(crate) use sum::{Place, Shape};
 pub(crate) use trend::Trend;
 pub(crate) use trig::Angles;
 pub(crate) use warp::Warp;

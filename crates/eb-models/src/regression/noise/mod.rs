@@ -66,11 +66,20 @@ impl NoiseModel {
 
     /// Which of the ways to depart from constant Gaussian noise this one takes.
     pub fn kind(&self) -> [bool; 4] {
-        [self.level.is_some(), self.tails.tames(), self.serial.is_some(), self.extra_variance() > 0.0]
+        [
+            self.level.is_some(),
+            !matches!(self.tails, Tails::Normal),
+            self.serial.is_some(),
+            self.extra_variance() > 0.0,
+        ]
     }
 
     pub fn is_plain(&self) -> bool {
         self.kind() == [false; 4]
+    }
+
+    pub fn is_skewed(&self) -> bool {
+        matches!(self.tails, Tails::Skewed { .. })
     }
 
     /// The scale in which `residuals` are given.
@@ -126,6 +135,7 @@ pub(super) struct Assessment<'a> {
     noise: NoiseModel,
     guides: Vec<Guide>,
     sums: ResidualSums,
+    nodes: Nodes,
     /// The nats that the noise's own parameters cost.
     cost: f64,
 }
@@ -137,9 +147,9 @@ impl<'a> Assessment<'a> {
         if !noise.tails.tames() {
             noise.unit = version.scale * fit.fitted.posterior.noise_variance.sqrt();
         }
-        let (guides, sums) = Default::default();
+        let (guides, sums, nodes) = Default::default();
         let mut assessment =
-            Self { sample, guess: Guess::new(sample, version, fit), noise, guides, sums, cost: 0.0 };
+            Self { sample, guess: Guess::new(sample, version, fit), noise, guides, sums, nodes, cost: 0.0 };
         assessment.audit(Taming::Reweight)?;
         Ok(assessment)
     }
@@ -150,6 +160,7 @@ impl<'a> Assessment<'a> {
         let audit = Audit { tails: noise.tails, taming, outlier_limit, extremes: [y.min, y.max] };
         self.guides = self.guess.guides(self.sample, noise);
         self.sums = self.sample.pass(self.guides.clone(), noise.precision, Some(audit))?;
+        self.nodes = Nodes::new(self.sample, &self.guides, &self.sums, noise.unit);
         noise.residuals = self.sums.histogram.groups();
         noise.outliers = self.sums.outliers.iter().map(|&(_, row)| row).collect();
         noise.outlier_count = self.sums.outlier_count;
@@ -160,6 +171,10 @@ impl<'a> Assessment<'a> {
     fn forced(&self, kind: Noise) -> Option<bool> {
         let asked = self.sample.settings.noise;
         [Noise::Auto, kind].contains(&asked).then_some(asked == kind)
+    }
+
+    fn serial(&self) -> Option<Serial> {
+        Serial::find(&self.nodes, self.sample.count(), self.forced(Noise::Correlated)?)
     }
 
     /// Updates the added scatter, and says whether there is or was any.
@@ -176,7 +191,7 @@ impl<'a> Assessment<'a> {
     }
 
     /// Updates the curve of the level, and says whether there is or was one.
-    fn update_level(&mut self, axis_of: &Fitted) -> bool {
+    fn update_level(&mut self, axis_of: &Fitted, independent: f64) -> bool {
         let Some(forced) = self.forced(Noise::Varying) else { return false };
         let (sample, noise) = (self.sample, &self.noise);
         let trusted = |group: &Group| noise.tails.weight(group.square) * group.square;
@@ -190,7 +205,7 @@ impl<'a> Assessment<'a> {
         let squares = Squares::new(
             self.guides.iter().enumerate().filter_map(cell),
             sample.count(),
-            1.0 / spread.max(2.0),
+            independent / spread.max(2.0),
         );
         let found = (forced || noise.level.is_some() || squares.may_vary())
             .then(|| squares.fit(&axis_of.axis, forced))
@@ -202,18 +217,20 @@ impl<'a> Assessment<'a> {
     }
 
     /// The rows as points under the noise that these residuals show, or `None` if that is plain noise.
-    pub fn revise(mut self, fit: &Candidate) -> Result<(NoiseModel, Option<Version>)> {
+    pub fn revise(mut self, fit: &Candidate) -> Result<Option<Version>> {
         // Each estimate needs residuals that are standardised by the ones before it.
         if self.update_scatter() {
             self.audit(Taming::Reweight)?;
         }
         let was_tamed = self.noise.tails.tames();
-        if self.update_level(&fit.fitted) {
+        let independent = self.serial().map_or(1.0, |serial| serial.independent_share());
+        if self.update_level(&fit.fitted, independent) {
             self.audit(Taming::Reweight)?;
         }
         if let Some(forced) = self.forced(Noise::Robust) {
             let heaped = self.sums.at_extremes[0].max(self.sums.at_extremes[1]);
-            self.noise.tails = Tails::find(&self.noise.residuals, heaped, forced);
+            self.noise.tails =
+                Tails::find(&self.noise.residuals, heaped / self.sample.count(), independent, forced);
         }
 
         let (tails, residuals) = (self.noise.tails, &self.noise.residuals);
@@ -233,12 +250,15 @@ impl<'a> Assessment<'a> {
             self.cost -= tails.correction(&self.noise.residuals, gain);
         }
 
-        let nodes = Nodes::new(self.sample, &self.guides, &self.sums, self.noise.unit);
-        let rows = self.sample.count();
-        self.noise.serial =
-            self.forced(Noise::Correlated).and_then(|forced| Serial::find(&nodes, rows, forced));
+        Ok(self.revise_correlation())
+    }
+
+    /// The same, with all but the correlation left as it was.
+    pub fn revise_correlation(mut self) -> Option<Version> {
+        self.noise.serial = self.serial();
+
         if self.noise.is_plain() {
-            return Ok((self.noise, None));
+            return None;
         }
         let least_sd = match self.noise.precision {
             Precision::Error { typical, extra } if self.noise.kind()[..2] == [false; 2] => {
@@ -246,11 +266,11 @@ impl<'a> Assessment<'a> {
             }
             _ => 0.0,
         };
-        let mut version = nodes.into_gaussian(rows, least_sd, self.noise.clone());
+        let mut version = self.nodes.into_gaussian(self.sample.count(), least_sd, self.noise.clone());
         version.points.offset -= self.cost;
         if let Some(serial) = self.noise.serial {
             version.points = serial.apply(&version.points);
         }
-        Ok((self.noise, Some(version)))
+        Some(version)
     }
 }

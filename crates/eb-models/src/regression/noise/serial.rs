@@ -13,8 +13,9 @@ const SIGNIFICANT: f64 = 2.5;
 const MOST_CORRELATION: f64 = 0.995;
 /// Across a gap of more than this many mean spacings the correlation fades.
 const ORDINARY_GAP: f64 = 4.0;
-/// The nats by which correlated noise must beat independent noise, beside the cost of estimating it.
-const COST: f64 = 1.0;
+/// The prior log odds of correlated noise, once it shows, against a rough curve: the two are hard to tell apart,
+/// and only the second mistake makes the band too narrow.
+const FAVOUR: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::regression) struct Serial {
@@ -43,7 +44,9 @@ impl Serial {
         let by_differences = far / near - 1.0;
         let apart = spare > (0.1 * rows).max(20.0) && nodes.within > 0.0;
         let inflation = if apart { 0.5 * near / (nodes.within / spare) } else { 1.0 };
-        let is_inflated = apart && inflation - 1.0 > (SIGNIFICANT + 0.5) * (3.0 / sites + 2.0 / spare).sqrt();
+        let kurtosis = (sites * lagged(0, |a, b| (a * b).powi(2)) / (squares * squares)).max(3.0);
+        let is_inflated =
+            apart && inflation - 1.0 > (SIGNIFICANT + 0.5) * (kurtosis / sites + kurtosis / spare).sqrt();
         if !(forced
             || is_inflated
             || by_differences.min(0.3 + products / squares) * sites.sqrt() > SIGNIFICANT)
@@ -61,6 +64,11 @@ impl Serial {
         Some(Self { link, apart, rho: ((long_run - 1.0) / (long_run + 1.0)).max(0.0) })
     }
 
+    /// The share of rows that count as independent when the spread of the noise is estimated.
+    pub fn independent_share(&self) -> f64 {
+        (1.0 - self.rho * self.rho) / (1.0 + self.rho * self.rho)
+    }
+
     pub fn apply(&self, points: &Points) -> Points {
         let (x, sites) = (&points.x, points.x.len());
         let ordinary = ORDINARY_GAP * (x[sites * 3 / 4] - x[sites / 4]) / (sites / 2) as f64;
@@ -73,7 +81,7 @@ impl Serial {
         };
         let mut points = points
             .correlated(&[0.0].into_iter().chain(x.windows(2).map(link)).collect::<Vec<_>>(), self.apart);
-        points.offset -= (COST + 0.25 * (sites as f64).ln()) * if self.apart { 2.0 } else { 1.0 };
+        points.offset += FAVOUR - 0.25 * (sites as f64).ln() * if self.apart { 2.0 } else { 1.0 };
         points
     }
 }

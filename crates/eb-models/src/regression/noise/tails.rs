@@ -27,6 +27,8 @@ const LAWS: [(f64, bool); 9] = [
 const EM_STEPS: usize = 12;
 /// A value this many times further out than the next is no part of a skewed law.
 const GAP: f64 = 5.0;
+/// This many octile distances from the median is beyond the reach of a light tail.
+const FAR: f64 = 3.2;
 /// A share of rows at the least or the greatest y that shows y to be bounded, as rainfall is by 0.
 const HEAP: f64 = 0.2;
 
@@ -143,15 +145,18 @@ fn octiles(groups: &[Group]) -> [f64; 3] {
 }
 
 impl Tails {
-    /// The best law for these residuals, of which `heaped` lie at one extreme of y. `forced` rules out the normal.
-    pub fn find(groups: &[Group], heaped: f64, forced: bool) -> Self {
+    /// The best law for these residuals, of which the share `heaped` lie at one extreme of y, and the share
+    /// `independent` count as independent. `forced` rules out the normal law.
+    pub fn find(groups: &[Group], heaped: f64, independent: f64, forced: bool) -> Self {
         let (rows, variance) =
             (groups.iter().map(|group| group.count).sum::<f64>(), mean(groups, |group| group.square));
+        let effective = rows * independent;
         let kurtosis = mean(groups, |group| (group.square / variance).powi(2)) - 3.0;
         let skewness = mean(groups, |group| group.z.powi(3)) / variance.powf(1.5);
         let farthest = groups.iter().map(|group| group.square / variance).fold(0.0, f64::max);
-        let is_lopsided = skewness.abs() > (3.5 * (6.0 / rows).sqrt()).max(0.1);
-        let is_heavy = kurtosis > (1.5 * (24.0 / rows).sqrt()).max(0.1) || farthest > 2.0 * rows.ln() + 12.0;
+        let is_lopsided = skewness.abs() > (3.5 * (6.0 / effective).sqrt()).max(0.1);
+        let is_heavy =
+            kurtosis > (1.5 * (24.0 / effective).sqrt()).max(0.1) || farthest > 2.0 * rows.ln() + 12.0;
         if !(forced || is_heavy || is_lopsided) {
             return Self::Normal;
         }
@@ -160,17 +165,23 @@ impl Tails {
         sizes.sort_by(|a, b| a.z.total_cmp(&b.z));
         let typical_square = (octiles(&sizes)[1] / 0.5).max(1e-300);
         let score = |law: Heavy| {
-            (rows * mean(groups, |group| law.log_density(group.square)) - Self::Heavy(law).cost(), law)
+            (effective * mean(groups, |group| law.log_density(group.square)) - Self::Heavy(law).cost(), law)
         };
         let laws = LAWS.into_iter().map(|law| score(Heavy::fit(groups, law, typical_square)));
         let Some((score, law)) = laws.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Self::Normal };
-        let is_heavy = forced || score > rows * normal_fit(variance);
+        let is_heavy = forced || score > effective * normal_fit(variance);
 
         let inliers: Vec<Group> =
             groups.iter().map(|g| Group { count: g.count * law.inlying(g.square), ..*g }).collect();
         let [low, middle, high] = octiles(if is_heavy { &inliers } else { groups });
-        let leans = (low + high - 2.0 * middle).abs() > (high - low) * (2.3 / rows.sqrt()).max(0.03);
-        let is_bounded = heaped > (HEAP * rows).max(4.0) && rows - heaped > 3.0;
+        let lean = (low + high - 2.0 * middle) / (high - low);
+        // Outliers on the short side too speak against skew, which then needs plainer proof.
+        let (short, long) =
+            if lean > 0.0 { (low - middle, high - middle) } else { (high - middle, low - middle) };
+        let far_share = |side: f64| mean(groups, |group| f64::from((group.z - middle) / side > FAR));
+        let is_one_sided = far_share(short) <= 0.2 * far_share(short.copysign(long));
+        let leans = lean.abs() > (if is_one_sided { 2.6 } else { 4.5 } / effective.sqrt()).max(0.03);
+        let is_bounded = heaped > HEAP.max(4.0 / rows) && rows * (1.0 - heaped) > 3.0;
         if leans || is_bounded || !is_heavy {
             let gap = |k: &usize| sizes[*k].z > GAP * GAP * sizes[k - 1].z;
             let few = |k: &usize| {
@@ -178,7 +189,7 @@ impl Tails {
             };
             let first_wild = (1..sizes.len()).rev().take_while(few).filter(gap).last();
             let limit = first_wild.map_or(f64::MAX, |k| sizes[k].z / GAP);
-            return if leans || is_bounded || is_lopsided { Self::Skewed { limit } } else { Self::Normal };
+            return if leans || is_bounded { Self::Skewed { limit } } else { Self::Normal };
         }
         Self::Heavy(law)
     }

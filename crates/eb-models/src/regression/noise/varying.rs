@@ -113,6 +113,7 @@ impl Squares {
             trend: trend.clone(),
             spectrum,
             terms: (12, 64),
+            suspect_sites: 1,
             bar: f64::MIN,
             kept: Vec::new(),
         };
