@@ -170,6 +170,7 @@ impl Search<'_> {
             .clamp(least, MOST_TERMS);
         let frame = Frame::new(data, support.axis());
         Explorer {
+            suspect_sites: 1,
             frame,
             trend,
             spectrum,
