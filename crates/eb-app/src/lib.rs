@@ -12,6 +12,8 @@ mod progress;
 pub mod report;
 mod saved;
 mod threads;
+pub mod simulate;
+pub mod theory;
 
 pub use eb_core::{Error, Result};
 pub use fit::{Fit, Fitted, Groups, Model};

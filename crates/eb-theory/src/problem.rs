@@ -5,6 +5,7 @@ use eb_core::{Error, Result};
 use serde::Serialize;
 
 use crate::ball::{GaussianBall, SieveBall};
+use crate::series::Rest;
 use crate::{Truth, within};
 
 /// The factors κᵢ in Xᵢ = κᵢθᵢ + Zᵢ/√n.
@@ -107,12 +108,18 @@ impl Problem {
         }
     }
 
+    /// Σ κᵢ²θ₀ᵢ² and Σ κᵢ²vᵢ over i > `after`: what a truncated sequence leaves out of the truth and the prior.
+    pub fn beyond(&self, prior: &Prior, after: usize) -> (f64, f64) {
+        let rest = Rest::After(after as f64);
+        (self.truth.rest(rest, self.operator), GaussianBall::new(self, prior).variance(rest))
+    }
+
     /// Refuses a prior whose draws are not square-summable, or that is too steep to sum.
     pub(crate) fn check(&self, prior: &Prior) -> Result<()> {
         if let Some(alpha) = prior.get("alpha") {
             within("alpha", alpha, 0.001, 100.0)?;
         }
-        if GaussianBall::new(self, prior).total_variance().is_finite() {
+        if prior.as_sieve().is_some() || Rest::After(0.0).of(&|index| prior.log_variance(index)).is_finite() {
             return Ok(());
         }
         Err(Error::setting("prior", format!("the variances of {prior} must have a finite sum")))

@@ -138,7 +138,7 @@ impl Truth {
     /// The polished-tail constant for blocks from N to `rho` · N, over N ≥ `from`.
     pub fn polished_tail(&self, rho: f64, from: usize) -> Result<PolishedTail> {
         within("rho", rho, 1.01, 100.0)?;
-        within("from", from as f64, 1.0, 1e4)?;
+        within("start", from as f64, 1.0, 1e4)?;
         let (last, length) = match self.0 {
             Kind::Power(_) => (from + POLISHED_SCAN, (rho * (from + POLISHED_SCAN) as f64) as usize),
             Kind::Listed(_) => (self.listed_length(), self.listed_length()),

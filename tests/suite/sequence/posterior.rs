@@ -36,6 +36,8 @@ fn sets_hold_their_share_of_the_draws() {
             fit.prior()
         );
         assert!((0.88..most).contains(&in_band), "{}: {in_band}", fit.prior());
+        let near_zero = share(&|draw| draw.iter().map(|x| x * x).sum::<f64>() <= 1.0);
+        assert!((fit.mass_within(&[0.0; 160], 1.0).unwrap() - near_zero).abs() < 0.03, "{}", fit.prior());
         assert_eq!(fit.radius(0.9, 2.0).unwrap(), 2.0 * radius);
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ball;
+use crate::curve::check_level;
 
 /// Draws hold at most this many numbers in all, which is 2 GB.
 const MOST_DRAWN: usize = 250_000_000;
@@ -89,14 +90,15 @@ impl DenoiseFit {
 
     /// The lower and upper ends of each coordinate's equal-tailed credible interval.
     pub fn interval(&self, level: f64) -> Result<(Vec<f64>, Vec<f64>)> {
-        Ok(self.between_tails(0.5 * (1.0 - checked(level)?)))
+        check_level(level)?;
+        Ok(self.between_tails(0.5 * (1.0 - level)))
     }
 
     /// A band that holds all the coordinates at once, with posterior probability `level` (at least that,
     /// under a mixture).
     pub fn band(&self, level: f64) -> Result<(Vec<f64>, Vec<f64>)> {
-        let (level, uncertain) =
-            (checked(level)?, self.sd().iter().filter(|&&sd| sd > 0.0).count().max(1) as f64);
+        check_level(level)?;
+        let uncertain = self.sd().iter().filter(|&&sd| sd > 0.0).count().max(1) as f64;
         let independent = self.mixture().len() == 1;
         let outside =
             if independent { -(level.ln() / uncertain).exp_m1() } else { (1.0 - level) / uncertain };
@@ -111,7 +113,19 @@ impl DenoiseFit {
         if !(1.0..=1e6).contains(&blow_up) {
             return Err(Error::setting("blow-up", format!("must be from 1 to 1e6, not {blow_up:?}")));
         }
-        Ok(blow_up * ball::radius(self, checked(level)?))
+        check_level(level)?;
+        Ok(blow_up * ball::radius(self, level))
+    }
+
+    /// The posterior probability that κθ is within `radius` of κ · `centre` in ℓ₂.
+    pub fn mass_within(&self, centre: &[f64], radius: f64) -> Result<f64> {
+        if centre.len() != self.length() || centre.iter().any(|x| !x.is_finite()) {
+            return Err(Error::setting("centre", format!("must be {} finite numbers", self.length())));
+        }
+        if !(0.0..=1e100).contains(&radius) {
+            return Err(Error::setting("radius", format!("must be from 0 to 1e100, not {radius:?}")));
+        }
+        Ok(ball::mass_within(self, centre, radius))
     }
 
     /// `count` sequences drawn from the posterior.
@@ -166,13 +180,6 @@ impl DenoiseFit {
         };
         (0..self.length()).into_par_iter().with_min_len(256).map(ends).unzip()
     }
-}
-
-fn checked(level: f64) -> Result<f64> {
-    if level > 0.0 && level < 1.0 {
-        return Ok(level);
-    }
-    Err(Error::setting("level", format!("must be between 0 and 1, not {level:?}")))
 }
 
 /// The quantile of weighted laws at `probability`, where the standard normal law has its quantile `z`.

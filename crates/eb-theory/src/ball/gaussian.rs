@@ -5,7 +5,7 @@ use eb_core::prior::Prior;
 
 use super::{RESOLUTION, imbalance};
 use crate::Problem;
-use crate::series::Rest;
+use crate::series::{Rest, Series, steepness};
 
 /// Once log cv is below this, a coordinate adds only its mean square to the distance.
 const LINEAR: f64 = -29.0;
@@ -41,11 +41,23 @@ impl<'a> GaussianBall<'a> {
         self.own_log_variance(index) + 2.0 * self.problem.operator.log_gain(index)
     }
 
-    pub fn total_variance(&self) -> f64 {
-        if self.last.is_finite() {
-            self.last
-        } else {
-            Rest::After(0.0).of(&|index| self.own_log_variance(index))
+    /// What remains of Σ κᵢ²vᵢ.
+    pub fn variance(&self, rest: Rest) -> f64 {
+        let log_variance = |index| self.log_variance(index);
+        match rest {
+            _ if self.last.is_infinite() => rest.of(&log_variance),
+            Rest::After(start) | Rest::From(start) if start < self.last => {
+                let series = Series {
+                    after: start.floor(),
+                    last: self.last,
+                    listed: 0.0,
+                    steepness: &|t| steepness(&log_variance, t),
+                };
+                let (nodes, _) =
+                    series.nodes(|index| log_variance(index) < log_variance(start + 1.0) + LINEAR);
+                nodes.into_iter().map(|(index, weight)| weight * log_variance(index).exp()).sum()
+            }
+            _ => 0.0,
         }
     }
 
@@ -63,18 +75,8 @@ impl<'a> GaussianBall<'a> {
             let offset = (truth.log_square(index) + log_gain + weight.abs().ln()).exp().copysign(weight);
             form.push(weight, self.own_log_variance(index) + log_gain, offset);
         }
-        let (mut truth_beyond, mut variance_beyond) = (0.0, 0.0);
-        if !matches!(rest, Rest::Nothing) {
-            let log_variance = |index| self.log_variance(index);
-            truth_beyond = (truth.rest(rest, *operator) - self.floor()).max(0.0);
-            variance_beyond = rest.of(&log_variance);
-            if self.last.is_finite() {
-                // A sieve's variances end, and under a slow decay they have no finite sum to subtract from.
-                let cut = (variance_beyond - Rest::After(self.last).of(&log_variance)).max(0.0);
-                variance_beyond = if variance_beyond.is_finite() { cut } else { 0.0 };
-            }
-        }
-        form.constant = truth_beyond + variance_beyond;
+        let truth_beyond = (truth.rest(rest, *operator) - self.floor()).max(0.0);
+        form.constant = truth_beyond + self.variance(rest);
         Truncated { form, reach, truth_beyond }
     }
 
