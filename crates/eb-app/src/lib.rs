@@ -11,9 +11,9 @@ mod picture;
 mod progress;
 pub mod report;
 mod saved;
-mod threads;
 pub mod simulate;
 pub mod theory;
+mod threads;
 
 pub use eb_core::{Error, Result};
 pub use fit::{Fit, Fitted, Groups, Model};

@@ -4,6 +4,7 @@ mod evidence;
 mod inputs;
 mod posterior;
 mod selection;
+mod series;
 
 use eb_core::numeric::{normal, random};
 use eb_core::prior::{Family, Law, Prior};

@@ -13,6 +13,8 @@
 //! # Ok::<(), eb_core::Error>(())
 //! ```
 
+mod cosine;
+mod function;
 mod options;
 mod outcome;
 mod report;
@@ -170,7 +172,7 @@ impl Simulation {
     fn experiment<'a>(&'a self, n: f64, sets: Option<&Sets>) -> Result<Box<dyn Experiment + 'a>> {
         Ok(match self.model {
             Model::Sequence => Box::new(sequence::WhiteNoise::new(self, n, sets)?),
-            _ => return Err(Error::setting("model", "only sequence can be simulated")),
+            Model::Regression | Model::Density => Box::new(function::Function::new(self, n as usize, sets)),
         })
     }
 

@@ -80,9 +80,9 @@ impl SimulateOptions {
             let given = [("k", k.is_some()), ("floor", floor.is_some()), ("slack", slack.is_some())];
             refuse_given(&given, "applies only to a family with one free hyper-parameter")?;
         }
-        if model == Model::Density {
+        if model != Model::Sequence {
             let given = [("level", self.level.is_some()), ("blow-up", self.blow_up.is_some())];
-            refuse_given(&given, "applies to credible balls, which the density model does not report")?;
+            refuse_given(&given, "applies only to --model sequence")?;
         }
         Ok(Simulation {
             model,

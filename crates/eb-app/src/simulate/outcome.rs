@@ -20,7 +20,7 @@ pub struct Replicate {
     pub pointwise: f64,
     /// The Hellinger distance, for a density.
     pub hellinger: Option<f64>,
-    /// The radius of the ℓ₂ credible ball, where the likelihood is Gaussian.
+    /// The radius of the ℓ₂ credible ball, in the sequence model.
     pub ball: Option<f64>,
 }
 

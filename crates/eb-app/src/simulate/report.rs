@@ -79,7 +79,7 @@ pub(super) fn report(simulation: &Simulation, outcome: &Outcome, blow_up: f64) -
     fill(&mut table, simulation, blow_up);
     let mut report = table.report;
     report.text += &format!("\n{}", aligned(&table.rows));
-    if *model != Model::Density {
+    if *model == Model::Sequence {
         report = report.fact("level", simulation.level).fact("blow_up", blow_up);
     }
     report.figure = Some(panel(simulation, outcome).into());

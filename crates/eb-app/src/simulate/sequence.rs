@@ -1,14 +1,13 @@
 //! The white-noise experiment, and the measurements on a posterior over coefficients.
 
-use std::f64::consts::{PI, SQRT_2};
-use std::sync::Arc;
+use std::f64::consts::SQRT_2;
 
 use eb_core::numeric::random::{self, Stream};
 use eb_core::numeric::simd::dot;
 use eb_models::white_noise::{Denoise, DenoiseFit};
 use eb_theory::{Operator, Problem, Sets, Truth};
-use rustdct::{DctPlanner, TransformType2And3};
 
+use super::cosine::{Midpoints, basis};
 use super::{Experiment, POINT, Replicate, Simulation};
 use crate::{Error, Result};
 
@@ -68,7 +67,7 @@ impl Experiment for WhiteNoise<'_> {
 
 /// Measures a posterior over the first coefficients against the whole truth. As functions, coefficients
 /// multiply 1, √2 cos πt, √2 cos 2πt, …
-pub(super) struct Ruler<'a> {
+struct Ruler<'a> {
     simulation: &'a Simulation,
     gains: Vec<f64>,
     /// Mₙεₙ,₀.
@@ -76,13 +75,13 @@ pub(super) struct Ruler<'a> {
     at_point: Vec<f64>,
     /// What the truth's later coefficients add at t = 0; `None` if that is infinite.
     piled_up: Option<f64>,
-    transform: Arc<dyn TransformType2And3<f64>>,
+    grid: Midpoints,
 }
 
 impl<'a> Ruler<'a> {
     pub fn new(simulation: &'a Simulation, count: usize, sets: Option<&Sets>) -> Self {
         let problem = &simulation.problem;
-        let basis = |k: usize| if k == 0 { 1.0 } else { SQRT_2 * (PI * k as f64 * POINT).cos() };
+
         // The terms i^(−1/2−β) are the squares of another power truth.
         let piled_up = match problem.truth().beta().filter(|_| !simulation.random_signs) {
             Some(beta) => {
@@ -94,9 +93,9 @@ impl<'a> Ruler<'a> {
             simulation,
             gains: (1..=count).map(|index| problem.operator().log_gain(index as f64).exp()).collect(),
             reach: sets.map(|sets| sets.slack * sets.best_radius),
-            at_point: (0..count).map(basis).collect(),
+            at_point: (0..count).map(|k| basis(k, POINT)).collect(),
             piled_up,
-            transform: DctPlanner::new().plan_dct3(count.next_power_of_two()),
+            grid: Midpoints::new(count.next_power_of_two()),
         }
     }
 
@@ -125,16 +124,6 @@ impl<'a> Ruler<'a> {
 
     fn largest(&self, errors: &[f64], piled_up: f64) -> f64 {
         let at_zero = errors[0] + SQRT_2 * errors[1..].iter().sum::<f64>() - piled_up;
-        cosine_series(errors, &*self.transform).into_iter().map(f64::abs).fold(at_zero.abs(), f64::max)
+        self.grid.values(errors).into_iter().map(f64::abs).fold(at_zero.abs(), f64::max)
     }
-}
-
-/// c₀ + Σ cₖ √2 cos πkt at the midpoints of as many cells as the transform is long, which is no fewer than
-/// there are coefficients.
-pub(super) fn cosine_series(coefficients: &[f64], transform: &dyn TransformType2And3<f64>) -> Vec<f64> {
-    let mut values: Vec<f64> = coefficients.iter().map(|coefficient| SQRT_2 * coefficient).collect();
-    values[0] *= SQRT_2;
-    values.resize(transform.len(), 0.0);
-    transform.process_dct3(&mut values);
-    values
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::average::Average;
 use super::pass::fold;
 use super::prediction::NoiseProfile;
+use super::series::Series;
 use super::{Findings, Response};
 use crate::curve::{
     Band, Curve, Derivative, Link, MAX_DERIVATIVE, Mixture, Reach, check_level, check_points,
@@ -18,12 +19,15 @@ use crate::rows::Surveyed;
 pub(super) enum Posterior {
     /// The default's average of candidates.
     Average(Average),
+    /// The talk's model.
+    Series(Series),
 }
 
 impl Posterior {
     fn mixture(&self) -> &dyn Mixture {
         match self {
             Self::Average(average) => average,
+            Self::Series(series) => series,
         }
     }
 
@@ -31,12 +35,14 @@ impl Posterior {
     fn frequency(&self, x: f64) -> f64 {
         match self {
             Self::Average(average) => average.frequency(x),
+            Self::Series(series) => series.frequency(),
         }
     }
 
     fn is_whole(&self) -> bool {
         match self {
             Self::Average(average) => average.is_whole(),
+            Self::Series(series) => series.is_whole(),
         }
     }
 }

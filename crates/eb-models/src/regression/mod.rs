@@ -11,15 +11,18 @@ mod pass;
 mod prediction;
 mod sample;
 mod search;
+mod series;
 mod shapes;
 mod version;
 
-use eb_core::{Error, Result};
+use eb_core::prior::Family;
+use eb_core::{Error, Method, Result};
 pub use findings::Findings;
 pub use fit::RegressionFit;
 pub(crate) use layout::{Occupancy, Occupied};
 pub(crate) use pass::{ResidualSums, Residuals};
 use serde::{Deserialize, Serialize};
+pub(crate) use series::{CellMoments, Moments};
 
 use self::sample::Sample;
 use crate::rows::{Columns, Rows};
@@ -93,6 +96,9 @@ pub struct Regression {
     period: Option<f64>,
     fixed: Fixed,
     profiled: bool,
+    family: Option<Family>,
+    method: Method,
+    sigma: Option<f64>,
 }
 
 impl Regression {
@@ -119,6 +125,22 @@ impl Regression {
     /// Makes the curve periodic in x.
     pub fn period(self, period: f64) -> Self {
         Self { period: Some(period), ..self }
+    }
+
+    /// Fits the talk's model in place of the default: a cosine series with a prior from `family`, in Gaussian
+    /// noise. These priors are centred on zero, and most expect y to be of about unit size.
+    pub fn prior(self, family: Family) -> Self {
+        Self { family: Some(family), ..self }
+    }
+
+    /// Sets how the hyper-parameters of [`Self::prior`] are chosen. The default prior is always averaged over them.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Gives the noise's standard deviation, which is 1 in the talk, for use with [`Self::prior`].
+    pub fn sigma(self, sigma: f64) -> Self {
+        Self { sigma: Some(sigma), ..self }
     }
 
     /// Also computes the evidence against a hyper-parameter, for [`RegressionFit::profile`].
@@ -152,6 +174,7 @@ impl Regression {
 
     /// Refuses settings that do not go together, before any data are read.
     pub fn check(&self) -> Result<()> {
+        series::check(self)?;
         if let Some(period) = self.period.filter(|period| !(1e-150..=1e150).contains(period)) {
             return Err(Error::setting("period", format!("must be a positive number, not {period}")));
         }
@@ -174,7 +197,15 @@ impl Regression {
     /// Fits rows that have weights, or that lie in a file or on other machines.
     pub fn fit_rows(&self, rows: &dyn Rows) -> Result<RegressionFit> {
         self.check()?;
-        let sample = Sample::new(self, rows, sample::survey(self, rows)?)?;
+        let survey = sample::survey(self, rows)?;
+        if let Some(family) = &self.family {
+            return Ok(RegressionFit::new(
+                series::estimate(self, family, rows, &survey)?,
+                &survey,
+                self.period,
+            ));
+        }
+        let sample = Sample::new(self, rows, survey)?;
         Ok(RegressionFit::new(average::estimate(&sample)?, &sample.survey, self.period))
     }
 }

@@ -110,4 +110,5 @@ passes! {
     Tally(crate::density::Tally) -> Vec<crate::density::Clump>,
     Occupancy(crate::regression::Occupancy) -> crate::regression::Occupied,
     Residuals(crate::regression::Residuals) -> crate::regression::ResidualSums,
+    Moments(crate::regression::Moments) -> crate::regression::CellMoments,
 }
