@@ -2,9 +2,9 @@
 
 use eb_core::search::Stop;
 
+use super::Explorer;
 use super::scan::{Lead, Leads, scan};
 use super::smooth::wave_edf;
-use super::{Explorer, knob};
 use crate::shape::{Basis, Candidate, Data, Peaks, Ramp, Shape, Step, Waves};
 
 const MOST_FEATURES: usize = 64;
@@ -15,6 +15,8 @@ const RICH: f64 = 10.0;
 const CLEAR: f64 = 9.0;
 /// A lead against stiff waves is tried from this strength.
 const WORTH_A_TRY: f64 = 4.0;
+/// κ for each effective parameter that leaves waves about a third of those parameters.
+const STIFF_KNEE: f64 = 0.22;
 /// A peak's width over that of the box that matches it best.
 const WIDTH_OF_BOX: f64 = 0.5;
 
@@ -83,7 +85,7 @@ impl<D: Data> Explorer<'_, D> {
     pub fn trade_waves_for_feature(&self, smooth: &Candidate) -> Option<Candidate> {
         let edf = wave_edf(smooth);
         let stiffen = |waves: &mut Waves| {
-            waves.restart([waves.spectrum()[0].min(1.0), knob("STIFF", 0.3) * edf.min(16.0), 10.0])
+            waves.restart([waves.spectrum()[0].min(1.0), STIFF_KNEE * edf.min(16.0), 10.0])
         };
         let stiff = self.frame.fit(
             smooth.fitted.shape.clone().editing(stiffen),
@@ -95,7 +97,7 @@ impl<D: Data> Explorer<'_, D> {
             [&boxes, &jumps].map(|leads| leads.first().map_or(0.0, |lead| lead.strength));
         let peak = (of_boxes > WORTH_A_TRY.max(0.7 * of_jumps))
             .then(|| self.with_peaks(&stiff.fitted.shape, &boxes[..1]));
-        let has_ramp = of_jumps > WORTH_A_TRY.max(knob("RAMP", 0.5) * of_boxes) && !self.frame.sites.periodic;
+        let has_ramp = of_jumps > WORTH_A_TRY.max(0.5 * of_boxes) && !self.frame.sites.periodic;
         let shapes = peak.into_iter().chain(has_ramp.then(|| self.with_ramp(&stiff, &jumps[0])));
         let fits = shapes.filter_map(|shape| self.settle(shape, Some(smooth), self.floor()));
         fits.max_by(|a, b| a.score.total_cmp(&b.score))

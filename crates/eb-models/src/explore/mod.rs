@@ -64,7 +64,3 @@ impl<D: Data> Explorer<'_, D> {
         }
     }
 }
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

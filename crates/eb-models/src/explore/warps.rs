@@ -93,6 +93,17 @@ impl<D: Data> Explorer<'_, D> {
         }
     }
 
+    /// Tries an envelope on the waves of `plain`. It gains a few nats at most where no warp does better.
+    pub fn envelop(&mut self, plain: &Candidate) {
+        if waves(plain).is_some_and(|waves| waves.terms() <= ALWAYS_WARPED_TERMS)
+            && plain.score > self.floor() - PROMISING
+            && let Some(enveloped) =
+                self.fit(plain.fitted.shape.clone().editing(Waves::set_envelope), Some(plain), self.floor())
+        {
+            self.keep(&enveloped);
+        }
+    }
+
     /// Each round spends the warp's terms where the round before stretched the axis.
     fn warp_sharply(&self, plain: &Candidate, paces: &Paces) -> Option<Candidate> {
         let periodic = self.frame.sites.periodic;

@@ -219,7 +219,7 @@ fn findings(Entry { version, candidate }: &Entry, noise: &NoiseModel, profile: &
     outliers.sort_unstable();
     Findings {
         straight: shape.width() == shape.all::<Trend>().count() && axis.is_linear(),
-        warped: shape.first::<Waves>().is_some_and(|waves| waves.warp().is_some()),
+        warped: shape.first::<Waves>().is_some_and(|waves| waves.warp().is_some() || waves.is_enveloped()),
         log_axis: axis.is_bent(),
         cycles: shape
             .all::<Cycle>()

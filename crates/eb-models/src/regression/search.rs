@@ -120,9 +120,12 @@ impl<'a> Search<'a> {
         let given =
             |value: Option<f64>, otherwise| value.map_or(otherwise, |value: f64| Hyper::fixed(value.ln()));
         let spectrum = Spectrum {
-            log_variance: given(fixed.tau.map(|tau| (tau / version.scale).powi(2)), Hyper::normal(0.0, 3.0)),
+            log_variance: given(fixed.tau.map(|tau| (tau / version.scale).powi(2)), Hyper::normal(1.0, 3.0)),
             log_knee: given(fixed.knee, Hyper::normal(2.0_f64.ln(), 1.25).starting_at(5.0_f64.ln())),
-            log_smoothness: given(fixed.alpha, Hyper::normal(5.0_f64.ln(), 1.0).within(-3.0, 6.0)),
+            log_smoothness: given(
+                fixed.alpha,
+                Hyper::normal(9.0_f64.ln(), 1.1).starting_at(5.0_f64.ln()).within(-3.0, 6.0),
+            ),
         };
         let (sites, suspect_sites) =
             (version.points.x.len(), if matches!(version.noise.tails, Tails::Normal) { 1 } else { 3 });
@@ -266,5 +269,5 @@ impl<'a> Search<'a> {
 
 fn looks_correlated(sample: &Sample<'_>) -> bool {
     let nodes = Nodes::new(sample, &sample.guides, &sample.sums, 1.0 / sample.guides[0].per_scale);
-    Serial::find(&nodes, sample.count(), sample.settings.noise == Noise::Correlated).is_some()
+    sample.settings.noise == Noise::Correlated || Serial::may_show(&nodes, sample.count())
 }

@@ -1,6 +1,6 @@
 //! The order in which shapes are tried on one version of the data and one axis: cheapest first.
 
-use crate::explore::{BEHIND, Explorer, knob};
+use crate::explore::{BEHIND, Explorer};
 use crate::points::Points;
 use crate::shape::{Candidate, Trend};
 
@@ -67,11 +67,7 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
             explorer.keep(&bare);
         }
     }
-    let is_explained = explorer.kept.iter().any(|kept| {
-        kept.score > plain.score + knob("SKIPWARP", 1e9) && kept.fitted.edf() < 0.6 * plain.fitted.edf()
-    });
-    if !is_explained {
-        explorer.warp(&plain);
-    }
+    explorer.warp(&plain);
+    explorer.envelop(&plain);
     Some(())
 }

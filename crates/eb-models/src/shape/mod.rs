@@ -6,6 +6,7 @@
 mod axis;
 mod candidate;
 mod cycle;
+mod envelope;
 mod parabola;
 mod peaks;
 mod power;

@@ -119,7 +119,12 @@ impl fmt::Display for Shape {
         for term in &self.terms {
             match term {
                 Term::Waves(waves) => {
-                    write!(f, " + {} waves", waves.terms())?;
+                    write!(
+                        f,
+                        " + {} waves{}",
+                        waves.terms(),
+                        if waves.is_enveloped() { " in an envelope" } else { "" }
+                    )?;
                     waves.warp().map_or(Ok(()), |warp| write!(f, " on a warp of {} terms", warp.terms()))?;
                 }
                 Term::Cycle(cycle) => {

@@ -23,12 +23,20 @@ fn every_term(periodic: bool) -> Shape {
     let mut waves =
         Waves::new(8, periodic, Spectrum { log_variance: free, log_knee: free, log_smoothness: free });
     waves.set_warp(Warp::gentle(periodic), Some(&|t| (4.0 * t).sin()));
+    let mut enveloped = waves.clone();
+    enveloped.set_envelope();
     let mut peaks = Peaks::new(2.0);
     peaks.push(0.31, 0.05, 0.001);
     peaks.push(0.93, 0.1, 0.001);
     let mut cycle = Cycle::new(3.2, 0.5);
     cycle.set_harmonics(2);
-    Shape::default().with(Trend::Level).with(waves).with(peaks).with(cycle).with(Ramp::new(0.6, 0.04, 0.001))
+    Shape::default()
+        .with(Trend::Level)
+        .with(waves)
+        .with(enveloped)
+        .with(peaks)
+        .with(cycle)
+        .with(Ramp::new(0.6, 0.04, 0.001))
 }
 
 #[test]

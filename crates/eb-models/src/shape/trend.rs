@@ -8,8 +8,9 @@ use super::{Basis, Sites, fixed_variances};
 
 /// Wide enough to leave the level to the data.
 const LEVEL_VARIANCE: f64 = 100.0;
-/// A line with this slope has the variance of the standardised data.
+/// A line with this slope has the variance of the standardised data; beside waves it is expected to have less.
 const SLOPE_VARIANCE: f64 = 12.0;
+const PART_SLOPE_VARIANCE: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Trend {
@@ -53,7 +54,12 @@ impl Basis for Trend {
     }
 
     fn variances(&self) -> Variances {
-        fixed_variances(vec![if *self == Self::Level { LEVEL_VARIANCE } else { SLOPE_VARIANCE }], 0)
+        let variance = match self {
+            Self::Level => LEVEL_VARIANCE,
+            Self::Line | Self::AxisLine => SLOPE_VARIANCE,
+            Self::DampedLine => PART_SLOPE_VARIANCE,
+        };
+        fixed_variances(vec![variance], 0)
     }
 
     fn add_phase(&self, sites: &Sites, phase: &mut [f64]) {

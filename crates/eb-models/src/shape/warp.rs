@@ -35,7 +35,7 @@ impl Warp {
     pub fn gentle(periodic: bool) -> Self {
         let coordinate =
             linspace(0.0, 1.0, 65).map(|t| if periodic { t } else { (1.0 - 2.0 * t).acos() / PI });
-        Self::new(coordinate.collect(), 6, periodic, 2.0, 2.0)
+        Self::new(coordinate.collect(), 6, periodic, 1.8, 1.6)
     }
 
     /// log W′ is a random walk along `coordinate`: for curves whose pace changes abruptly.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::axis::beyond;
 use super::trig::Angles;
-use super::{Basis, Sites, Warp};
+use super::{Basis, Sites, Warp, envelope};
 
 /// The further cosines that pay for padding the two ends, which removes the cosines' boundary bias.
 const PADDING: usize = 16;
@@ -34,15 +34,16 @@ pub(crate) struct Waves {
     /// J: the fastest wave has this many half cycles over the data.
     terms: usize,
     periodic: bool,
-    /// The spectrum's three, then the warp's.
+    /// The spectrum's three, then those of the warp or of the envelope; there is at most one of the two.
     hypers: Vec<Hyper>,
     warp: Option<Warp>,
+    enveloped: bool,
 }
 
 impl Waves {
     pub fn new(terms: usize, periodic: bool, spectrum: Spectrum) -> Self {
         let hypers = vec![spectrum.log_variance, spectrum.log_knee, spectrum.log_smoothness];
-        Self { terms, periodic, hypers, warp: None }
+        Self { terms, periodic, hypers, warp: None, enveloped: false }
     }
 
     pub fn terms(&self) -> usize {
@@ -79,14 +80,26 @@ impl Waves {
     pub fn is_whole(&self) -> bool {
         self.terms > 0
             && self.warp.as_ref().is_none_or(Warp::is_whole)
-            && self.hypers.len() == 3 + self.warp.as_ref().map_or(0, Warp::terms)
+            && self.hypers.len()
+                == 3 + self.warp.as_ref().map_or(2 * usize::from(self.enveloped), Warp::terms)
     }
 
     /// Sets the warp, to start from the identity or from the log W′ given.
     pub fn set_warp(&mut self, warp: Warp, log_pace: Option<&dyn Fn(f64) -> f64>) {
         self.hypers.truncate(3);
         self.hypers.extend(warp.hypers(log_pace));
-        self.warp = Some(warp);
+        (self.warp, self.enveloped) = (Some(warp), false);
+    }
+
+    /// Lets the size of the waves vary smoothly, in place of any warp.
+    pub fn set_envelope(&mut self) {
+        self.hypers.truncate(3);
+        self.hypers.extend(envelope::hypers());
+        (self.warp, self.enveloped) = (None, true);
+    }
+
+    pub fn is_enveloped(&self) -> bool {
+        self.enveloped
     }
 
     /// Changes to a warp with other terms, starting as near as it can to the present one.
@@ -167,7 +180,14 @@ impl Basis for Waves {
 
     fn fill(&self, sites: &Sites, out: &mut [f64]) {
         let angles = self.angles(self.warped(sites));
-        if self.periodic { angles.both(out) } else { angles.cosines(out) }
+        if self.periodic {
+            angles.both(out)
+        } else {
+            angles.cosines(out)
+        }
+        if self.enveloped {
+            envelope::apply(&self.hypers[3..], sites, out);
+        }
     }
 
     fn variances(&self) -> Variances {
@@ -190,10 +210,20 @@ impl Basis for Waves {
     }
 
     fn is_rigid(&self) -> bool {
-        self.warp.is_none()
+        self.warp.is_none() && !self.enveloped
     }
 
     fn motions(&self, sites: &Sites) -> Vec<Motion> {
+        if self.enveloped {
+            let mut slopes = Matrix::zeros(sites.len(), self.width());
+            self.fill(sites, slopes.block_mut(0..self.width()));
+            return vec![Motion {
+                first_column: 0,
+                slopes,
+                first_hyper: 3,
+                rates: Some(envelope::rates(sites)),
+            }];
+        }
         let Some(warp) = &self.warp else { return Vec::new() };
         let (warped, mut rates) = warp.with_rates(&self.hypers[3..], sites);
         if !self.periodic && warped.iter().any(|&w| beyond(w).abs() > 1e-9) {

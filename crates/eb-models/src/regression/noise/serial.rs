@@ -3,6 +3,7 @@
 //! It is read from the sites, which are in order however the rows were. Where a site stands for many rows,
 //! correlation shows as more variance between sites than within them.
 
+use eb_core::numeric::simd::dot;
 use serde::{Deserialize, Serialize};
 
 use crate::points::Points;
@@ -10,6 +11,7 @@ use crate::regression::version::Nodes;
 
 /// The standard errors by which a sign of correlation must exceed zero.
 const SIGNIFICANT: f64 = 2.5;
+const LEAST_SITES: usize = 12;
 const MOST_CORRELATION: f64 = 0.995;
 /// Across a gap of more than this many mean spacings the correlation fades.
 const ORDINARY_GAP: f64 = 4.0;
@@ -27,33 +29,58 @@ pub(in crate::regression) struct Serial {
     pub rho: f64,
 }
 
+/// The signs of correlation in some residuals, each in standard errors.
+struct Signs {
+    /// From differences, which see the noise alone even where the curve has taken in too much or too little.
+    in_differences: f64,
+    /// From the variance between sites against that within them; `None` where sites are mostly single rows.
+    in_variances: Option<f64>,
+    squares: f64,
+    products: f64,
+}
+
+impl Signs {
+    fn of(nodes: &Nodes, rows: f64) -> Option<Self> {
+        let z: Vec<f64> = nodes.residual.iter().zip(&nodes.weight).map(|(r, w)| r * w.sqrt()).collect();
+        let (sites, spare, squares) = (z.len() as f64, rows - z.len() as f64, dot(&z, &z));
+        if z.len() < LEAST_SITES || squares == 0.0 {
+            return None;
+        }
+        let [near, far] = [1, 2].map(|lag| {
+            let differences: Vec<f64> = z.iter().zip(&z[lag..]).map(|(a, b)| a - b).collect();
+            dot(&differences, &differences) / differences.len() as f64
+        });
+        let in_variances = (spare > (0.1 * rows).max(20.0) && nodes.within > 0.0).then(|| {
+            let kurtosis = (z.iter().map(|z| (z * z / squares).powi(2)).sum::<f64>() * sites).max(3.0);
+            (0.5 * near * spare / nodes.within - 1.0) / (kurtosis / sites + kurtosis / spare).sqrt()
+        });
+        Some(Self {
+            in_differences: (far / near - 1.0) * (0.5 * sites).sqrt(),
+            in_variances,
+            squares,
+            products: dot(&z, &z[1..]),
+        })
+    }
+
+    fn exceed(&self, threshold: f64) -> bool {
+        self.in_differences > threshold || self.in_variances.is_some_and(|sign| sign > threshold)
+    }
+}
+
 impl Serial {
+    /// Whether values that still hold the curve may have correlated noise.
+    pub fn may_show(nodes: &Nodes, rows: f64) -> bool {
+        Signs::of(nodes, rows).is_some_and(|signs| signs.exceed(SIGNIFICANT))
+    }
+
     /// The correlation of the residuals at `nodes`, if they show any or it is `forced`.
     pub fn find(nodes: &Nodes, rows: f64, forced: bool) -> Option<Self> {
-        let z: Vec<f64> = nodes.residual.iter().zip(&nodes.weight).map(|(r, w)| r * w.sqrt()).collect();
-        let (sites, spare) = (z.len() as f64, rows - z.len() as f64);
-        let lagged = |lag: usize, of: fn(f64, f64) -> f64| {
-            z.iter().zip(&z[lag.min(z.len())..]).map(|(a, b)| of(*a, *b)).sum::<f64>()
-        };
-        let (squares, products) = (lagged(0, |a, b| a * b), lagged(1, |a, b| a * b));
-        let [near, far] = [1, 2].map(|lag| lagged(lag, |a, b| (a - b) * (a - b)) / (sites - lag as f64));
-        if z.len() < 12 || squares == 0.0 {
+        let signs = Signs::of(nodes, rows)?;
+        let (Signs { squares, products, .. }, sites) = (&signs, nodes.x.len() as f64);
+        if !(forced || signs.exceed(SIGNIFICANT + 0.5) || products / squares * sites.sqrt() > SIGNIFICANT) {
             return None;
         }
-        // Differences see the noise alone, even where the curve has taken in too much of it, or too little signal.
-        let by_differences = far / near - 1.0;
-        let apart = spare > (0.1 * rows).max(20.0) && nodes.within > 0.0;
-        let inflation = if apart { 0.5 * near / (nodes.within / spare) } else { 1.0 };
-        let kurtosis = (sites * lagged(0, |a, b| (a * b).powi(2)) / (squares * squares)).max(3.0);
-        let is_inflated =
-            apart && inflation - 1.0 > (SIGNIFICANT + 0.5) * (kurtosis / sites + kurtosis / spare).sqrt();
-        if !(forced
-            || is_inflated
-            || by_differences.min(0.3 + products / squares) * sites.sqrt() > SIGNIFICANT)
-        {
-            return None;
-        }
-
+        let apart = signs.in_variances.is_some();
         let doubt: f64 = nodes.variance.iter().zip(&nodes.weight).map(|(v, w)| v * w).sum();
         let link =
             ((products + doubt) / (squares + doubt)).clamp(0.0, MOST_CORRELATION.min(1.0 - 4.0 / sites));

@@ -9,7 +9,7 @@ use crate::regression::histogram::{Group, distribution, mean};
 use crate::shape::interpolate;
 
 /// The nats that each further parameter of the law must gain.
-const PARAMETER_COST: f64 = 2.0;
+const PARAMETER_COST: f64 = 1.5;
 /// Degrees of freedom that stand for the normal law.
 const NORMAL: f64 = 300.0;
 /// Degrees of freedom, and whether outliers are mixed in.
