@@ -29,6 +29,12 @@ pub(super) enum End {
 pub(super) struct Ending {
     pub end: End,
     pub cost: f64,
+    /// The log odds, against the most likely ending, by the bins near the end alone.
+    pub odds: f64,
+}
+
+impl Ending {
+    pub const OPEN: Self = Self { end: End::Open, cost: 0.0, odds: 0.0 };
 }
 
 /// The bins near one end of a sample.
@@ -87,7 +93,7 @@ impl Margin {
 
 /// The endings worth fitting on one side (0 is the lower), the most likely first.
 pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
-    let open = Ending { end: End::Open, cost: 0.0 };
+    let open = Ending::OPEN;
     if matches!(bins.blur, Blur::Error(_)) {
         return vec![open];
     }
@@ -97,7 +103,7 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
     // How well the first bin places an edge.
     let first = margin.counts[0].max(1.0);
     let grain = margin.distances[1] / if bins.blur == Blur::Rounding { 0.3 * first.sqrt() } else { first };
-    let cost = |doubt: f64| knob("EDGE", 2.0) + (reach / doubt).max(1.0).ln();
+    let cost = |doubt: f64| knob("EDGE", 4.5) + (reach / doubt).max(1.0).ln();
 
     let tried = EXPONENTS
         .into_iter()
@@ -117,24 +123,23 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
     // Counts are so large in coarse bins that a slope alone would rule a cliff out.
     let slack = knob("SLACK", 4.0) + 0.01 * margin.counts.iter().sum::<f64>();
     let mut found = Vec::new();
+    let mut offer = |end: End, cost: f64, fit: f64| found.push(Ending { end, cost, odds: fit - cost });
     if room > 5.0 * spacing && flat > best - slack {
-        let cliff = Ending { end: End::Cliff(outwards(-inside)), cost: cost(spacing.max(grain)) };
-        found.push((flat - cliff.cost + knob("CLIFFFIRST", 4.0), cliff));
+        offer(End::Cliff(outwards(-inside)), cost(spacing.max(grain)), flat.max(best - 2.0) + knob("CLIFFFIRST", 4.0));
     }
-    if exponent < knob("MAXEXP", 5.0) && (exponent != 1.0 || best < flat + 2.0) {
-        let gap = if exponent == 1.0 { spacing.min(room) } else { gap };
-        let power = if room <= 3.0 * gap.max(spacing) {
-            Ending { end: End::Power(bound), cost: 1.0 }
+    if exponent < knob("MAXEXP", 5.0) {
+        let (gap, fit) = (gap.max(grain.min(spacing)), best + knob("POWERFIRST", 2.0));
+        if room <= 3.0 * gap.max(spacing) {
+            offer(End::Power(bound), 1.0, fit - 2.0);
         } else {
-            Ending {
-                end: End::Power(outwards(gap)),
-                cost: cost((knob("PW", 2.0) * gap).max(grain)) + knob("PC", 0.0),
-            }
-        };
-        found.push((best - power.cost + knob("POWERFIRST", 2.0), power));
+            offer(End::Power(outwards(gap)), cost((knob("PW", 2.0) * gap).max(grain)) + knob("PC", 0.0), fit);
+        }
     }
     let faded = margin.log_likelihood(7.0, margin.gap(7.0, 1.0).min(room));
-    found.push((if room <= 5.0 * spacing { faded.max(flat + 1.0) } else { faded }, open));
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    found.into_iter().map(|(_, ending)| ending).collect()
+    offer(End::Open, 0.0, if room <= 5.0 * spacing { faded.max(flat + 1.0) } else { faded });
+    found.sort_by(|a, b| b.odds.total_cmp(&a.odds));
+    let top = found[0].odds;
+    found.iter_mut().for_each(|ending| ending.odds -= top);
+    found.retain(|ending| ending.odds > -knob("ODDS", 10.0));
+    found
 }

@@ -5,6 +5,7 @@ use eb_core::{Error, Result};
 use rayon::prelude::*;
 
 use super::member::Member;
+use super::piece::Root;
 use super::{DensityFit, knob};
 use crate::Curve;
 use crate::curve::{Link, Mixture, Moments, Reach, check_points};
@@ -40,7 +41,7 @@ impl DensityFit {
             .pieces
             .iter()
             .flat_map(|piece| piece.members.iter().map(|member| (piece.share * member.weight, member)));
-        all.filter(|(share, _)| *share > 0.0)
+        all
     }
 
     fn sum(&self, at: &[f64], of: impl Fn(&Member, &[f64]) -> Vec<f64>) -> Vec<f64> {
@@ -169,7 +170,7 @@ impl DensityFit {
                 .zip(probabilities)
                 .map(|(log, p)| p / log.exp().max(1e-300))
                 .collect();
-            let roots = piece.root().draws(&[&grid, at].concat(), count, seed.wrapping_add((k as u64) << 48));
+            let roots = Root::new(&piece.members).draws(&[&grid, at].concat(), count, seed.wrapping_add((k as u64) << 48));
             for (curve, roots) in curves.iter_mut().zip(roots) {
                 let squares: Vec<f64> = roots.iter().map(|root| root.max(0.0).powi(2)).collect();
                 let gain = piece.share / simd::dot(&widths, &squares[..grid.len()]).max(1e-3);

@@ -31,7 +31,7 @@ pub struct Findings {
 /// The place of a member's edge on one side, and the power of the distance with which the density leaves it.
 fn edge(member: &Member, side: usize) -> Option<(f64, f64)> {
     match (member.support.ends[side], &member.form) {
-        (End::Cliff(x), Form::Shape(_) | Form::Normals(_)) => Some((x, 0.0)),
+        (End::Cliff(x), Form::Shape(_) | Form::Bells(_)) => Some((x, 0.0)),
         (End::Power(x), Form::Shape(fitted)) => {
             let (_, place) =
                 fitted.shape.all::<Power>().find(|(power, _)| usize::from(power.edge > 0.5) == side)?;

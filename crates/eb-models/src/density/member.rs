@@ -1,10 +1,11 @@
 //! One of the densities that a fit averages, with its posterior.
 
 use eb_core::latent::Matrix;
+use eb_core::numeric::simd;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
-use super::normals::Normals;
+use super::bells::FittedBells;
 use super::series::Series;
 use super::support::Support;
 use super::table::Table;
@@ -15,7 +16,7 @@ use crate::shape::Fitted;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Form {
     Shape(Fitted),
-    Normals(Normals),
+    Bells(FittedBells),
     Series(Series),
     /// A bump that stands for a value or two far from all others, whose shape nothing is known of.
     Bump,
@@ -25,7 +26,7 @@ impl Form {
     fn log_density(&self, t: &[f64]) -> Vec<f64> {
         match self {
             Self::Shape(fitted) => fitted.mean(t),
-            Self::Normals(normals) => normals.log_density(t),
+            Self::Bells(fitted) => fitted.bells.evaluate(t).0,
             Self::Series(series) => series.log_density(t),
             Self::Bump => t.iter().map(|t| -8.0 * (t - 0.5).powi(2)).collect(),
         }
@@ -34,7 +35,7 @@ impl Form {
     fn at(&self, t: &[f64]) -> Gaussian {
         match self {
             Self::Shape(fitted) => fitted.at(t),
-            Self::Normals(normals) => normals.at(t),
+            Self::Bells(fitted) => fitted.at(t),
             Self::Series(series) => series.at(t),
             Self::Bump => Gaussian {
                 mean: self.log_density(t),
@@ -48,7 +49,7 @@ impl Form {
     fn width(&self) -> usize {
         match self {
             Self::Shape(fitted) => fitted.shape.width(),
-            Self::Normals(normals) => 3 * normals.count(),
+            Self::Bells(fitted) => 3 * fitted.bells.count(),
             Self::Series(series) => series.terms(),
             Self::Bump => 0,
         }
@@ -57,11 +58,27 @@ impl Form {
     fn is_whole(&self) -> bool {
         match self {
             Self::Shape(fitted) => fitted.is_whole(),
-            Self::Normals(normals) => normals.is_whole(),
+            Self::Bells(fitted) => fitted.is_whole(),
             Self::Series(series) => series.is_whole(),
             Self::Bump => true,
         }
     }
+}
+
+/// A posterior's mode has higher peaks than its mean, by a share of about its parameters over its observations.
+/// This takes `share` of the logarithm off wherever the density is high, and leaves the tails their shape.
+fn flattened(t: &[f64], mut logs: Vec<f64>, share: f64) -> Vec<f64> {
+    let mut densities = logs.clone();
+    simd::exp_slice(&mut densities);
+    let typical: f64 = t.windows(2).zip(densities.windows(2)).map(|(t, f)| (t[1] - t[0]) * f[0] * f[1]).sum();
+    let gain = 1.0 / (super::knob("FC", 0.1) * typical).max(1e-300);
+    simd::apply(
+        &mut densities,
+        #[inline(always)]
+        |density| simd::ln_1p((gain * density).min(1e300)),
+    );
+    logs.iter_mut().zip(densities).for_each(|(log, height)| *log -= share * height);
+    logs
 }
 
 /// A density of x.
@@ -69,21 +86,22 @@ impl Form {
 pub(super) struct Member {
     /// Its weight in the estimate.
     pub weight: f64,
-    /// Its weight in the estimate's variance.
-    pub doubt: f64,
+    
     pub support: Support,
     pub form: Form,
     /// The density of t.
-    pub table: Table,
+    table: Table,
 }
 
 impl Member {
     pub fn new(weight: f64, support: Support, form: Form, bins: &Bins) -> Self {
-        Self { weight, doubt: weight, table: support.table(bins, |t| form.log_density(t)), support, form }
+        let freedom = match &form { Form::Shape(fitted) => super::knob("FS", 2.0) * (fitted.edf() - 1.0), Form::Bells(fitted) => super::knob("FB", 2.0) * (3 * fitted.bells.count() - 1) as f64, _ => 0.0 };
+        let table = support.table(bins, |t| flattened(t, form.log_density(t), freedom / (bins.size() + freedom)));
+        Self { weight, table, support, form }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.table.is_whole() && self.form.is_whole() && self.weight >= 0.0 && self.doubt >= 0.0
+        self.table.is_whole() && self.form.is_whole() && self.weight >= 0.0 
     }
 
     pub fn log_pdf(&self, x: &[f64]) -> Vec<f64> {

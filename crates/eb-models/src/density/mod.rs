@@ -14,6 +14,7 @@
 //! ```
 
 mod auto;
+mod bells;
 mod bins;
 mod counts;
 mod ends;
@@ -22,7 +23,7 @@ mod findings;
 mod fit;
 mod member;
 mod model;
-mod normals;
+
 mod piece;
 mod sample;
 mod scale;

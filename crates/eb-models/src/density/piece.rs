@@ -9,7 +9,8 @@ use super::member::{Form, Member};
 use super::sample::{Clump, total};
 use super::scale::Scale;
 use super::support::Support;
-use crate::curve::{Gaussian, Mixture};
+use crate::curve::{Gaussian, Mixture, Moments};
+use super::knob;
 
 pub(super) const LEAST_CLUSTER: f64 = 9.5;
 
@@ -20,18 +21,17 @@ pub(super) struct Piece {
     pub bins: Bins,
     /// The heaviest first.
     pub members: Vec<Member>,
+    /// Waves rougher than the evidence asks for, whose posterior allows for features too faint to be found.
+    pub guard: Option<Member>,
     pub log_evidence: f64,
 }
 
 impl Piece {
     pub fn new(share: f64, bins: Bins, mut members: Vec<Member>, log_evidence: f64) -> Self {
         let weight: f64 = members.iter().map(|member| member.weight).sum();
-        let doubt: f64 = members.iter().map(|member| member.doubt).sum();
-        members.iter_mut().for_each(|member| {
-            (member.weight, member.doubt) = (member.weight / weight, member.doubt / doubt)
-        });
+        members.iter_mut().for_each(|member| member.weight /= weight);
         members.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        Self { share, bins, members, log_evidence }
+        Self { share, bins, members, guard: None, log_evidence }
     }
 
     /// A bump that reaches this far to each side of clumps that are too few for a shape.
@@ -56,33 +56,47 @@ impl Piece {
         self.share > 0.0
             && self.bins.is_whole()
             && !self.members.is_empty()
-            && self.members.iter().all(Member::is_whole)
+            && self.members.iter().chain(&self.guard).all(Member::is_whole)
     }
 
-    /// The weighted sum of what `of` gives for each member, at `count` points.
-    pub fn average(&self, count: usize, of: impl Fn(&Member) -> Vec<f64>) -> Vec<f64> {
-        let mut sums = vec![0.0; count];
-        for member in self.members.iter().filter(|member| member.weight > 0.0) {
-            sums.iter_mut().zip(of(member)).for_each(|(sum, part)| *sum += member.weight * part);
-        }
-        sums
+    /// The variance of the density's square root at `at`: for pointwise intervals, and for a simultaneous band.
+    pub fn variances(&self, at: &[f64]) -> [Vec<f64>; 2] {
+        let Moments { centre, spread } = Root::new(&self.members).moments(at);
+        let own: Vec<f64> = spread.iter().map(|spread| spread * spread).collect();
+        let Some(guard) = &self.guard else { return [own.clone(), own] };
+        let rough = Root::new(std::slice::from_ref(guard)).moments(at);
+        let share = 1.0 / (1.0 + (self.bins.size() / knob("GN", 100.0)).powf(knob("GP", 0.6)));
+        let both = |i: usize| {
+            // Where the guard is further off than its own doubt allows, it is the one that is wrong.
+            let variance = rough.spread[i].powi(2);
+            let wide = own[i].max(variance + (rough.centre[i] - centre[i]).powi(2).min(knob("GB", 2.0) * variance));
+            (own[i] + share * (wide - own[i]), wide)
+        };
+        <(Vec<f64>, Vec<f64>)>::from_iter((0..at.len()).map(both)).into()
     }
 
-    /// The posterior of the density's square root.
-    pub fn root(&self) -> Root<'_> {
-        Root { members: &self.members, centrings: self.members.iter().map(Member::centring).collect() }
+    /// The length of the standardised posterior's path, which sets the reach of a simultaneous band.
+    pub fn tube_length(&self) -> f64 {
+        let member = self.guard.as_ref().unwrap_or(&self.members[0]);
+        Root::new(std::slice::from_ref(member)).tube_length(&member.grid().0)
     }
 }
 
-/// The square root of a piece's density, as a mixture of Gaussian processes.
+/// The square root of a density, as a mixture of Gaussian processes.
 pub(super) struct Root<'a> {
     members: &'a [Member],
     centrings: Vec<Vec<f64>>,
 }
 
+impl<'a> Root<'a> {
+    pub fn new(members: &'a [Member]) -> Self {
+        Self { members, centrings: members.iter().map(Member::centring).collect() }
+    }
+}
+
 impl Mixture for Root<'_> {
     fn weights(&self) -> Vec<f64> {
-        self.members.iter().map(|member| member.doubt).collect()
+        self.members.iter().map(|member| member.weight).collect()
     }
 
     fn component(&self, k: usize, at: &[f64]) -> Gaussian {

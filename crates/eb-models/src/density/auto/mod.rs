@@ -1,5 +1,6 @@
 //! The default: each cluster gets the average, by evidence, of the candidates that a search finds.
 
+mod mixer;
 mod search;
 
 use eb_core::numeric::linspace;
@@ -86,11 +87,9 @@ fn fit_cluster(clumps: &[Clump], sample: &Sample, model: &Density) -> Result<(Pi
     let mut bins =
         Bins::new(clumps, ends, &scales[scales.len() - 1].0, count, [narrowest.min(range / 24.0), widest]);
     bins.blur = model.blur(sample, &bins);
-    let found = search::search(&bins, &scales, bounds, periodic);
-    let (members, log_evidence, choice) = found.ok_or_else(|| {
-        Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1]))
-    })?;
-    Ok((Piece::new(size / sample.size, bins, members, log_evidence), choice))
+    let share = size / sample.size;
+    search::search(bins, share, &scales, bounds, periodic)
+        .ok_or_else(|| Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1])))
 }
 
 /// The heaviest member, as the values of its hyper-parameters.
@@ -100,7 +99,7 @@ pub(super) fn describe(piece: &Piece) -> Description {
             let [variance, knee, alpha] = waves.spectrum();
             vec![("tau", variance.sqrt()), ("alpha", alpha), ("knee", knee), ("terms", waves.terms() as f64)]
         }),
-        Form::Normals(normals) => vec![("components", normals.count() as f64)],
+        Form::Bells(fitted) => vec![("components", fitted.bells.count() as f64)],
         _ => Vec::new(),
     };
     Description::new("auto", values)
@@ -116,9 +115,9 @@ impl Choice {
 
     /// Along the number of components if a mixture leads, and otherwise along the knee of the best waves.
     pub fn profile(&self, piece: &Piece) -> Option<Profile> {
-        if let Form::Normals(normals) = &piece.members[0].form {
+        if let Form::Bells(fitted) = &piece.members[0].form {
             let values = (1..=self.mixtures.len()).map(|count| count as f64).collect();
-            let chosen = normals.count() as f64;
+            let chosen = fitted.bells.count() as f64;
             return Some(Profile {
                 name: "components".to_owned(),
                 chosen,

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use eb_core::latent::Hyper;
 use eb_core::numeric::log_sum_exp;
+use eb_core::search::Stop;
 
 use super::Choice;
 use crate::density::bins::{Bins, Blur};
@@ -11,7 +12,8 @@ use crate::density::counts::Counts;
 use crate::density::ends::{End, Ending, endings};
 use crate::density::knob;
 use crate::density::member::{Form, Member};
-use crate::density::normals::Mixer;
+use super::mixer::Mixer;
+use crate::density::piece::Piece;
 use crate::density::scale::Scale;
 use crate::density::support::Support;
 use crate::explore::{BEHIND, Explorer};
@@ -20,7 +22,9 @@ use crate::shape::{Candidate, Data, Frame, Parabola, Power, Shape, Spectrum, Tre
 pub(super) const MOST_TERMS: usize = 512;
 /// The least number of sites over the data, where bins are wide cells of rounding.
 pub(super) const FINENESS: f64 = 40.0;
-const MOST_COMPONENTS: usize = 24;
+const MOST_BELLS: usize = 24;
+/// Up to this many terms, waves cost less than bells do.
+const CHEAP_TERMS: usize = 48;
 
 /// The bins as seen on one support.
 struct Arena {
@@ -51,41 +55,29 @@ struct Search<'a> {
     found: Vec<(f64, Support, Form)>,
     /// The best score.
     bar: f64,
-    choice: Choice,
-}
+    choice: Choice, /// The best fit that has waves.
+    waves: Option<Placed>, }
 
 /// The members that matter, the log evidence of their average, and what else there is to report.
 pub(super) fn search(
-    bins: &Bins,
-    scales: &[(Scale, f64)],
+    bins: Bins, share: f64, scales: &[(Scale, f64)],
     bounds: [f64; 2],
     periodic: bool,
-) -> Option<(Vec<Member>, f64, Choice)> {
-    let open = Ending { end: End::Open, cost: 0.0 };
-    let endings = [0, 1].map(|side| if periodic { vec![open] } else { endings(bins, side, bounds[side]) });
+) -> Option<(Piece, Choice)> {
+    let open = Ending::OPEN;
+    let endings = [0, 1].map(|side| if periodic { vec![open] } else { endings(&bins, side, bounds[side]) });
     let mut search =
-        Search { bins, bounds, periodic, found: Vec::new(), bar: f64::MIN, choice: Choice::default() };
-
-    if knob("MIX", 1.0) > 0.0 {
-        let plain = endings
-            .each_ref()
-            .map(|side| *side.iter().find(|ending| !matches!(ending.end, End::Power(_))).unwrap_or(&open));
-        for &scale in scales {
-            search.mix(&search.arena(scale, plain));
-            if plain.iter().any(|ending| ending.end != End::Open) {
-                search.mix(&search.arena(scale, [open; 2]));
-            }
-        }
-    }
+        Search { bins: &bins, bounds, periodic, found: Vec::new(), bar: f64::MIN, choice: Choice::default(), waves: None };
 
     let mut smooth: Vec<Placed> = Vec::new();
     for &scale in scales {
         let mut chosen = [endings[0][0], endings[1][0]];
         let Some(mut leader) = search.smooth(search.arena(scale, chosen), None) else { continue };
         smooth.push(leader.clone());
-        for (side, &ending) in
-            (0..2).flat_map(|side| endings[side][1..].iter().map(move |ending| (side, ending)))
-        {
+        for (side, &ending) in (0..2).flat_map(|side| endings[side][1..].iter().map(move |ending| (side, ending))) {
+            if leader.score() + ending.odds * knob("OW", 0.5) < search.bar - knob("VARY", 8.0) {
+                continue;
+            }
             let mut changed = chosen;
             changed[side] = ending;
             let Some(rival) = search.smooth(search.arena(scale, changed), Some(&leader)) else { continue };
@@ -96,14 +88,35 @@ pub(super) fn search(
         }
     }
     smooth.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    let first = smooth.first()?;
+    let grown = search.grow(first, CHEAP_TERMS);
+
+    // Bells have no pole, and need no edge to fall smoothly.
+    let plain = [0, 1].map(|side| {
+        let is_best = |ending: &&Ending| matches!(ending.end, End::Cliff(_)) && ending.end == first.arena.support.ends[side];
+        *endings[side].iter().find(is_best).unwrap_or(&open)
+    });
+    let mut most = MOST_BELLS;
+    for &scale in scales {
+        most = search.mix(&search.arena(scale, plain), most).unwrap_or(most);
+    }
+    if plain.iter().any(|ending| ending.end != End::Open) && (most < MOST_BELLS && most > 1 || endings.iter().all(|side| side.iter().any(|ending| ending.end == End::Open))) { search.mix(&search.arena(scales[0], [open; 2]), MOST_BELLS);
+    }
+
+    let margin = search.margin();
+    let best_smooth = first.score();
     for (rank, placed) in smooth.iter().enumerate() {
-        if (rank as f64) < knob("REFINE", 2.0) {
-            search.refine(placed);
+        let is_close = (rank as f64) < knob("REFINE", 2.0) && placed.score() > best_smooth - knob("CLOSE", 2.0);
+        let grown = if rank == 0 { grown.clone() } else if is_close { search.grow(placed, CHEAP_TERMS) } else { placed.clone() };
+        if is_close && grown.score() > search.bar - margin && bins.size() > knob("MINREF", 0.0) {
+            search.refine(placed, &grown.candidate);
         } else {
-            search.keep(&placed.arena, &placed.candidate);
+            search.keep(&grown.arena, &grown.candidate);
         }
     }
-    search.finish()
+    let (members, log_evidence) = search.members()?;
+    let (guard, choice) = (search.guard(), search.choice);
+    Some((Piece { guard, ..Piece::new(share, bins, members, log_evidence) }, choice))
 }
 
 impl Search<'_> {
@@ -124,27 +137,50 @@ impl Search<'_> {
         self.found.push((score, support, form));
     }
 
-    fn keep(&mut self, arena: &Arena, candidate: &Candidate) {
+    fn keep(&mut self, arena: &Rc<Arena>, candidate: &Candidate) {
+        let leads = self.waves.as_ref().is_none_or(|best| candidate.score - arena.cost > best.score());
+        if leads && candidate.fitted.shape.first::<Waves>().is_some() {
+            self.waves = Some(Placed { arena: arena.clone(), candidate: candidate.clone() });
+        }
         self.record(candidate.score - arena.cost, arena.support, Form::Shape(candidate.fitted.clone()));
     }
 
-    /// Mixtures of more and more normals, until the score has stopped rising.
-    fn mix(&mut self, arena: &Arena) {
+    /// Mixtures of more and more bells, up to `most`, while the score rises fast enough to matter. Returns the
+    /// number of bells in the best, if that leads.
+    fn mix(&mut self, arena: &Arena, most: usize) -> Option<usize> {
         let (mixer, before) = (Mixer::new(&arena.data, self.periodic, self.bins.blur), self.bar);
-        let (mut next, mut scores) = (mixer.single(), Vec::new());
+        let (mut next, mut scores, mut best) = (mixer.single(), Vec::new(), 0);
         while let Some(blend) = next {
-            scores.push(blend.score - arena.cost);
-            self.record(blend.score - arena.cost, arena.support, Form::Normals(blend.normals.clone()));
-            let best = scores.iter().copied().fold(f64::MIN, f64::max);
-            let stale = scores.iter().rev().take_while(|&&score| score < best).count();
-            let is_done = stale as f64 >= knob("STALE", 2.0)
-                || scores.len() == MOST_COMPONENTS
-                || scores[scores.len() - 1] < best - knob("NDROP", 2.0);
-            next = if is_done { None } else { mixer.grow(&blend) };
+            let (score, count) = (blend.score - arena.cost, scores.len() + 1);
+            scores.push(score);
+            best = if score > scores[best] { count - 1 } else { best };
+            self.record(score, arena.support, Form::Bells(blend.fitted.clone()));
+            let pace = (score - scores[count.saturating_sub(3)]).max(0.0);
+            let is_hopeless = count > 1 && score + knob("HOPE", 3.0) * (pace + 1.0) < self.bar - BEHIND;
+            let is_stale = (count - best) as f64 > knob("STALE", 2.0) || score < scores[best] - knob("NDROP", 2.0);
+            next = if is_hopeless || is_stale || count == most { None } else { mixer.grow(&blend) };
         }
-        if self.bar > before {
+        (self.bar > before).then(|| {
             self.choice.mixtures = scores;
-        }
+            best + 1
+        })
+    }
+
+    /// How far behind plain waves may lie and still be worth refining. Against a mixture, they can at most save
+    /// what its bells cost.
+    fn margin(&self) -> f64 {
+        let bells = self.found.iter().find(|found| found.0 == self.bar).map_or(0, |found| match &found.2 {
+            Form::Bells(fitted) => fitted.bells.count(),
+            _ => 0,
+        });
+        if bells == 0 { f64::INFINITY } else { knob("MARG0", 0.0) + knob("MARG", 0.5) * bells as f64 * self.bins.size().ln() }
+    }
+
+    /// Adds terms to the waves, however far behind they are.
+    fn grow(&mut self, Placed { arena, candidate }: &Placed, most: usize) -> Placed {
+        let candidate = Explorer { bar: f64::MIN, ..self.explorer(arena) }.grow(candidate.clone(), most);
+        self.bar = self.bar.max(candidate.score - arena.cost);
+        Placed { arena: arena.clone(), candidate }
     }
 
     fn explorer<'e>(&self, arena: &'e Arena) -> Explorer<'e, Counts> {
@@ -157,7 +193,10 @@ impl Search<'_> {
         for (end, nearest) in support.ends.iter().zip([t[0], t[t.len() - 1]]) {
             if let End::Power(x) = *end {
                 let edge = support.scale.t(x);
-                trend = trend.with(Power { edge, softening: 0.05 * (nearest - edge).abs() + 1e-300 });
+                // An unknown edge could lie anywhere near, which blunts a pole.
+                let doubt = if self.bounds.contains(&x) { 0.0 } else { (edge - edge.clamp(0.0, 1.0)).abs() };
+                let softening = 0.05 * (nearest - edge).abs() + knob("SOFT", 0.3) * doubt.min(0.2 / self.bins.size() / knob("SOFTN", 0.2));
+                trend = trend.with(Power { edge, softening: softening + 1e-300 });
             }
         }
         let spectrum = Spectrum {
@@ -166,8 +205,8 @@ impl Search<'_> {
             log_smoothness: Hyper::normal(knob("AM", 1.1), knob("AS", 0.7)).within(-3.0, 6.0),
         };
         let least = knob("TERMS", 12.0) as usize;
-        let most = (self.bins.counts.len() / if self.bins.blur == Blur::None { 2 } else { 1 })
-            .clamp(least, MOST_TERMS);
+        let telling = self.bins.counts.iter().filter(|&&count| count > 0.0 || self.bins.blur == Blur::None).count();
+        let most = (telling / 2).clamp(least, MOST_TERMS);
         let frame = Frame::new(data, support.axis());
         Explorer {
             suspect_sites: 1,
@@ -186,7 +225,7 @@ impl Search<'_> {
         let bare = explorer.fit(explorer.trend.clone(), None, f64::MIN)?;
         if knob("BARE", 1.0) > 0.0 {
             self.record(
-                bare.score - arena.cost - knob("BAREC", 0.0),
+                bare.score - arena.cost - knob("BAREC", 1.5),
                 arena.support,
                 Form::Shape(bare.fitted.clone()),
             );
@@ -204,18 +243,29 @@ impl Search<'_> {
         Some(Placed { arena: arena.clone(), candidate })
     }
 
+    /// The best waves, made rougher than the evidence asks for.
+    fn guard(&self) -> Option<Member> {
+        let Placed { arena, candidate } = self.waves.as_ref()?;
+        let shape = candidate.fitted.shape.clone().editing(|waves: &mut Waves| {
+            let [variance, knee, alpha] = waves.spectrum();
+            waves.restart([variance.max(knob("RT", 0.0).exp()), (knee * knob("RK", 0.7).exp()).max(knob("RL", 2.2).exp()), alpha]);
+            waves.resize((waves.terms() + (knob("RJ", 0.5) * waves.terms() as f64) as usize).max(knob("RJM", 24.0) as usize).min(MOST_TERMS));
+        });
+        let rough = Frame::new(&arena.data, arena.support.axis()).fit(shape, Some(&candidate.values), Stop { steps: 0, ..Stop::within(1.0) })?;
+        Some(Member::new(1.0, arena.support, Form::Shape(rough.fitted), self.bins))
+    }
+
     /// Adds terms, features and warps to a smooth fit.
-    fn refine(&mut self, Placed { arena, candidate: smooth }: &Placed) {
+    fn refine(&mut self, Placed { arena, candidate: smooth }: &Placed, grown: &Candidate) {
         let mut explorer = self.explorer(arena);
-        let plain = explorer.grow(smooth.clone(), MOST_TERMS);
+        let plain = if grown.fitted.shape.width() < CHEAP_TERMS { grown.clone() } else { explorer.grow(grown.clone(), MOST_TERMS) };
         explorer.bar = explorer.bar.max(plain.score);
         self.keep(arena, &plain);
         if knob("FEAT", 1.0) > 0.0 && !matches!(self.bins.blur, Blur::Error(_)) {
             let stepped =
                 (plain.fitted.edf() > 16.0).then(|| explorer.add_clear_jumps(smooth, &plain)).flatten();
-            if let Some(featured) =
-                explorer.pursue(stepped.as_ref().unwrap_or(smooth), usize::MAX).or(stepped)
-            {
+            let has_features = |found: &Candidate| found.fitted.shape.placed().count() > smooth.fitted.shape.placed().count();
+if let Some(featured) = explorer.pursue(stepped.as_ref().unwrap_or(smooth), usize::MAX).or(stepped).filter(has_features) {
                 let featured = explorer.grow(featured, MOST_TERMS);
                 explorer.keep(&featured);
                 if let Some(bare) = explorer.drop_waves(&featured) {
@@ -229,42 +279,24 @@ impl Search<'_> {
         explorer.kept.iter().for_each(|candidate| self.keep(arena, candidate));
     }
 
-    fn finish(mut self) -> Option<(Vec<Member>, f64, Choice)> {
-        self.found.retain(|(score, ..)| score.is_finite());
+    fn members(&mut self) -> Option<(Vec<Member>, f64)> {
+self.found.retain(|(score, ..)| score.is_finite());
         self.found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let best = self.found.first()?.0;
         let log_evidence = log_sum_exp(&self.found.iter().map(|found| found.0).collect::<Vec<_>>());
-        let has_waves =
-            |form: &Form| matches!(form, Form::Shape(fitted) if fitted.shape.first::<Waves>().is_some());
-        let guard = self.found.iter().position(|(.., form)| has_waves(form));
+        
         if let Form::Shape(fitted) = &self.found[0].2 {
             self.choice.cut_short = fitted
                 .shape
                 .first::<Waves>()
                 .is_some_and(|waves| waves.terms() >= MOST_TERMS && fitted.edf() > 0.8 * MOST_TERMS as f64);
         }
-        let weight = |score: f64| {
-            if score > best - knob("BEHIND", 5.0) { (knob("HEAT", 1.0) * (score - best)).exp() } else { 0.0 }
-        };
-        let total: f64 = self.found.iter().map(|found| weight(found.0)).sum();
         let mut members = Vec::new();
-        for (k, (score, support, form)) in self.found.into_iter().enumerate() {
-            let doubt = weight(score) + if guard == Some(k) { knob("GUARD", 1.0) * total } else { 0.0 };
-            if doubt > 0.0 {
-                tracing::debug!(
-                    weight = weight(score) / total,
-                    bent = support.scale.is_bent(),
-                    "{:?} {}",
-                    support.ends,
-                    match &form {
-                        Form::Shape(f) => f.shape.to_string(),
-                        Form::Normals(n) => format!("{} normals", n.count()),
-                        _ => String::new(),
-                    }
-                );
-                members.push(Member { doubt, ..Member::new(weight(score), support, form, self.bins) });
-            }
+        for (score, support, form) in self.found.drain(..).take_while(|found| found.0 > best - knob("BEHIND", 7.0)).take(knob("MEMB", 12.0) as usize) {
+            let weight = (knob("HEAT", 0.4) * (score - best)).exp();
+            tracing::debug!(weight, bent = support.scale.is_bent(), "{:?} {}", support.ends, match &form { Form::Shape(f) => f.shape.to_string(), Form::Bells(n) => format!("{} bells", n.bells.count()), _ => String::new() });
+            members.push(Member::new(weight, support, form, self.bins));
         }
-        Some((members, log_evidence, self.choice))
+        Some((members, log_evidence))
     }
 }
