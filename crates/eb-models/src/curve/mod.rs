@@ -113,6 +113,8 @@ pub struct Curve {
     /// Its posterior standard deviation.
     pub sd: Vec<f64>,
     moments: Moments,
+    /// The standard deviations for the simultaneous band, where they are not those of `moments`.
+    band_spread: Option<Vec<f64>>,
     link: Link,
     reach: Reach,
 }
@@ -122,27 +124,35 @@ impl Curve {
         let mean = moments.centre.iter().map(|&centre| link.invert(centre)).collect();
         let sd =
             moments.centre.iter().zip(&moments.spread).map(|(&centre, spread)| link.slope(centre) * spread);
-        Self { x: x.to_vec(), mean, sd: sd.collect(), moments, link, reach }
+        Self { x: x.to_vec(), mean, sd: sd.collect(), moments, band_spread: None, link, reach }
+    }
+
+    /// The same curve, with a simultaneous band that is a multiple of these standard deviations.
+    pub(crate) fn with_band_spread(self, spread: Vec<f64>) -> Self {
+        Self { band_spread: Some(spread), ..self }
     }
 
     /// Credible intervals, each of which holds the curve at its own point with probability `level`.
     pub fn interval(&self, level: f64) -> Result<Band> {
         check_level(level)?;
-        Ok(self.limits(self.reach.pointwise(level)))
+        Ok(self.limits(&self.moments.spread, self.reach.pointwise(level)))
     }
 
     /// A credible band that holds the whole curve, over the range of the data, with probability `level`.
     pub fn band(&self, level: f64) -> Result<Band> {
         check_level(level)?;
-        Ok(self.limits(self.reach.simultaneous(level)))
+        Ok(self.limits(
+            self.band_spread.as_ref().unwrap_or(&self.moments.spread),
+            self.reach.simultaneous(level),
+        ))
     }
 
     pub(crate) fn moments(&self) -> &Moments {
         &self.moments
     }
 
-    fn limits(&self, multiple: f64) -> Band {
-        let pairs = self.moments.centre.iter().zip(&self.moments.spread);
+    fn limits(&self, spread: &[f64], multiple: f64) -> Band {
+        let pairs = self.moments.centre.iter().zip(spread);
         let side =
             |z: f64| pairs.clone().map(|(centre, spread)| self.link.invert(centre + z * spread)).collect();
         Band { lower: side(-multiple), upper: side(multiple) }

@@ -35,7 +35,10 @@ impl Bells {
     pub fn each(&self) -> Vec<Bell> {
         let parts = self.parameters[SHARED..].as_chunks::<EACH>().0;
         let odds: f64 = parts.iter().map(|part| part[0].exp()).sum();
-        parts.iter().map(|&[log_odds, centre, log_width]| [log_odds.exp() / odds, centre, log_width.exp()]).collect()
+        parts
+            .iter()
+            .map(|&[log_odds, centre, log_width]| [log_odds.exp() / odds, centre, log_width.exp()])
+            .collect()
     }
 
     /// k and c.
@@ -56,13 +59,16 @@ impl Bells {
     /// The log density at `t`, and each bell's share of it there.
     pub fn evaluate(&self, t: &[f64]) -> (Vec<f64>, Matrix) {
         let ((k, c), bells) = (self.sharpness(), self.each());
-        let (mut shares, mut top, mut sums) = (Matrix::zeros(t.len(), bells.len()), vec![f64::MIN; t.len()], vec![0.0; t.len()]);
+        let (mut shares, mut top, mut sums) =
+            (Matrix::zeros(t.len(), bells.len()), vec![f64::MIN; t.len()], vec![0.0; t.len()]);
         vectorized(
             #[inline(always)]
             || {
                 for (j, &bell) in bells.iter().enumerate() {
                     let height = (bell[0] / bell[2]).ln();
-                    for ((log, top), z) in shares.column_mut(j).iter_mut().zip(&mut top).zip(&self.distances(t, bell)) {
+                    for ((log, top), z) in
+                        shares.column_mut(j).iter_mut().zip(&mut top).zip(&self.distances(t, bell))
+                    {
                         *log = height - c * z * z / (1.0 + (1.0 + k * z * z).sqrt());
                         *top = if *log > *top { *log } else { *top };
                     }
@@ -87,18 +93,23 @@ impl Bells {
     /// The derivatives of the log density at `t` in the parameters.
     pub fn jacobian(&self, t: &[f64], shares: &Matrix) -> Matrix {
         let (k, c) = self.sharpness();
-        let (mut slopes, mut by_sharpness) = (Matrix::zeros(t.len(), self.parameters.len()), vec![0.0; t.len()]);
+        let (mut slopes, mut by_sharpness) =
+            (Matrix::zeros(t.len(), self.parameters.len()), vec![0.0; t.len()]);
         for (j, bell @ [weight, centre, width]) in self.each().into_iter().enumerate() {
-            let (by_odds, rest) = slopes.block_mut(SHARED + EACH * j..SHARED + EACH * (j + 1)).split_at_mut(t.len());
+            let (by_odds, rest) =
+                slopes.block_mut(SHARED + EACH * j..SHARED + EACH * (j + 1)).split_at_mut(t.len());
             let ((by_centre, by_width), distances) = (rest.split_at_mut(t.len()), self.distances(t, bell));
             let outputs = by_odds.iter_mut().zip(&mut *by_centre).zip(by_width).zip(&mut by_sharpness);
             vectorized(
                 #[inline(always)]
                 || {
-                    for ((((by_odds, by_centre), by_width), by_sharpness), (z, share)) in outputs.zip(distances.iter().zip(shares.column(j))) {
+                    for ((((by_odds, by_centre), by_width), by_sharpness), (z, share)) in
+                        outputs.zip(distances.iter().zip(shares.column(j)))
+                    {
                         let root = (1.0 + k * z * z).sqrt();
                         let (pull, fall) = (c * z / root, z * z / (1.0 + root));
-                        (*by_odds, *by_centre, *by_width) = (share - weight, share * pull * width.recip(), share * (pull * z - 1.0));
+                        (*by_odds, *by_centre, *by_width) =
+                            (share - weight, share * pull * width.recip(), share * (pull * z - 1.0));
                         *by_sharpness += share * k * fall * (0.5 * c * fall / root - c.recip());
                     }
                 },
@@ -124,7 +135,10 @@ pub(super) struct FittedBells {
 impl FittedBells {
     pub fn is_whole(&self) -> bool {
         let size = self.bells.parameters.len();
-        size > EACH && size % EACH == SHARED && self.factor.is_whole() && [self.factor.rows(), self.factor.columns()] == [size; 2]
+        size > EACH
+            && size % EACH == SHARED
+            && self.factor.is_whole()
+            && [self.factor.rows(), self.factor.columns()] == [size; 2]
     }
 
     /// The posterior of the log density, to first order in the parameters.

@@ -125,7 +125,11 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
     let mut found = Vec::new();
     let mut offer = |end: End, cost: f64, fit: f64| found.push(Ending { end, cost, odds: fit - cost });
     if room > 5.0 * spacing && flat > best - slack {
-        offer(End::Cliff(outwards(-inside)), cost(spacing.max(grain)), flat.max(best - 2.0) + knob("CLIFFFIRST", 4.0));
+        offer(
+            End::Cliff(outwards(-inside)),
+            cost(spacing.max(grain)),
+            flat.max(best - 2.0) + knob("CLIFFFIRST", 4.0),
+        );
     }
     if exponent < knob("MAXEXP", 5.0) {
         let (gap, fit) = (gap.max(grain.min(spacing)), best + knob("POWERFIRST", 2.0));

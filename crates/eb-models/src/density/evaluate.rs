@@ -170,7 +170,11 @@ impl DensityFit {
                 .zip(probabilities)
                 .map(|(log, p)| p / log.exp().max(1e-300))
                 .collect();
-            let roots = Root::new(&piece.members).draws(&[&grid, at].concat(), count, seed.wrapping_add((k as u64) << 48));
+            let roots = Root::new(&piece.members).draws(
+                &[&grid, at].concat(),
+                count,
+                seed.wrapping_add((k as u64) << 48),
+            );
             for (curve, roots) in curves.iter_mut().zip(roots) {
                 let squares: Vec<f64> = roots.iter().map(|root| root.max(0.0).powi(2)).collect();
                 let gain = piece.share / simd::dot(&widths, &squares[..grid.len()]).max(1e-3);
@@ -186,26 +190,20 @@ impl DensityFit {
     /// The density at `at`, with its pointwise intervals and simultaneous band.
     pub fn curve(&self, at: &[f64]) -> Result<Curve> {
         let centre: Vec<f64> = self.pdf(at)?.into_iter().map(f64::sqrt).collect();
-        let (mut variances, mut length) = (vec![0.0; at.len()], 0.0);
+        let (mut variances, mut length) = ([vec![0.0; at.len()], vec![0.0; at.len()]], 0.0);
         for piece in &self.pieces {
-            let (root, of_share) =
-                (piece.root(), (1.0 - piece.share).max(0.0) / (4.0 * self.size * piece.share));
-            let own = in_chunks(at, |at| {
-                piece.average(at.len(), |member| member.log_pdf(at).into_iter().map(f64::exp).collect())
-            });
-            let Moments { centre, spread } = root.moments(at);
-            for (i, variance) in variances.iter_mut().enumerate() {
-                *variance += piece.share
-                    * (spread[i].powi(2) + (centre[i] - own[i].sqrt()).powi(2) + of_share * own[i]);
+            // Its share is binomial.
+            let (logs, gain) =
+                (piece.members[0].log_pdf(at), (1.0 - piece.share).max(0.0) / (4.0 * self.size));
+            for (sums, own) in variances.iter_mut().zip(piece.variances(at)) {
+                for ((sum, own), log) in sums.iter_mut().zip(own).zip(&logs) {
+                    *sum += piece.share * own + gain * log.exp();
+                }
             }
-            length += root.tube_length(&piece.members[0].grid().0);
+            length += piece.tube_length();
         }
-        let moments = Moments { centre, spread: variances.into_iter().map(f64::sqrt).collect() };
-        Ok(Curve::new(
-            at,
-            moments,
-            Link::SquareRoot,
-            Reach { freedom: Reach::KNOWN_NOISE, length: knob("LEN", 1.0) * length },
-        ))
+        let [spread, band_spread] = variances.map(|variances| variances.into_iter().map(f64::sqrt).collect());
+        let reach = Reach { freedom: Reach::KNOWN_NOISE, length: knob("LEN", 1.0) * length };
+        Ok(Curve::new(at, Moments { centre, spread }, Link::SquareRoot, reach).with_band_spread(band_spread))
     }
 }

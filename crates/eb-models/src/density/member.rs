@@ -4,8 +4,8 @@ use eb_core::latent::Matrix;
 use eb_core::numeric::simd;
 use serde::{Deserialize, Serialize};
 
-use super::bins::Bins;
 use super::bells::FittedBells;
+use super::bins::Bins;
 use super::series::Series;
 use super::support::Support;
 use super::table::Table;
@@ -86,7 +86,7 @@ fn flattened(t: &[f64], mut logs: Vec<f64>, share: f64) -> Vec<f64> {
 pub(super) struct Member {
     /// Its weight in the estimate.
     pub weight: f64,
-    
+
     pub support: Support,
     pub form: Form,
     /// The density of t.
@@ -95,13 +95,18 @@ pub(super) struct Member {
 
 impl Member {
     pub fn new(weight: f64, support: Support, form: Form, bins: &Bins) -> Self {
-        let freedom = match &form { Form::Shape(fitted) => super::knob("FS", 2.0) * (fitted.edf() - 1.0), Form::Bells(fitted) => super::knob("FB", 2.0) * (3 * fitted.bells.count() - 1) as f64, _ => 0.0 };
-        let table = support.table(bins, |t| flattened(t, form.log_density(t), freedom / (bins.size() + freedom)));
+        let freedom = match &form {
+            Form::Shape(fitted) => super::knob("FS", 2.0) * (fitted.edf() - 1.0),
+            Form::Bells(fitted) => super::knob("FB", 2.0) * (3 * fitted.bells.count() - 1) as f64,
+            _ => 0.0,
+        };
+        let table =
+            support.table(bins, |t| flattened(t, form.log_density(t), freedom / (bins.size() + freedom)));
         Self { weight, table, support, form }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.table.is_whole() && self.form.is_whole() && self.weight >= 0.0 
+        self.table.is_whole() && self.form.is_whole() && self.weight >= 0.0
     }
 
     pub fn log_pdf(&self, x: &[f64]) -> Vec<f64> {

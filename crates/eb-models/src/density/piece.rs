@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
 use super::ends::End;
+use super::knob;
 use super::member::{Form, Member};
 use super::sample::{Clump, total};
 use super::scale::Scale;
 use super::support::Support;
 use crate::curve::{Gaussian, Mixture, Moments};
-use super::knob;
 
 pub(super) const LEAST_CLUSTER: f64 = 9.5;
 
@@ -69,7 +69,8 @@ impl Piece {
         let both = |i: usize| {
             // Where the guard is further off than its own doubt allows, it is the one that is wrong.
             let variance = rough.spread[i].powi(2);
-            let wide = own[i].max(variance + (rough.centre[i] - centre[i]).powi(2).min(knob("GB", 2.0) * variance));
+            let wide =
+                own[i].max(variance + (rough.centre[i] - centre[i]).powi(2).min(knob("GB", 2.0) * variance));
             (own[i] + share * (wide - own[i]), wide)
         };
         <(Vec<f64>, Vec<f64>)>::from_iter((0..at.len()).map(both)).into()

@@ -88,8 +88,9 @@ fn fit_cluster(clumps: &[Clump], sample: &Sample, model: &Density) -> Result<(Pi
         Bins::new(clumps, ends, &scales[scales.len() - 1].0, count, [narrowest.min(range / 24.0), widest]);
     bins.blur = model.blur(sample, &bins);
     let share = size / sample.size;
-    search::search(bins, share, &scales, bounds, periodic)
-        .ok_or_else(|| Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1])))
+    search::search(bins, share, &scales, bounds, periodic).ok_or_else(|| {
+        Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1]))
+    })
 }
 
 /// The heaviest member, as the values of its hyper-parameters.

@@ -7,12 +7,12 @@ use eb_core::numeric::log_sum_exp;
 use eb_core::search::Stop;
 
 use super::Choice;
+use super::mixer::Mixer;
 use crate::density::bins::{Bins, Blur};
 use crate::density::counts::Counts;
 use crate::density::ends::{End, Ending, endings};
 use crate::density::knob;
 use crate::density::member::{Form, Member};
-use super::mixer::Mixer;
 use crate::density::piece::Piece;
 use crate::density::scale::Scale;
 use crate::density::support::Support;
@@ -55,26 +55,39 @@ struct Search<'a> {
     found: Vec<(f64, Support, Form)>,
     /// The best score.
     bar: f64,
-    choice: Choice, /// The best fit that has waves.
-    waves: Option<Placed>, }
+    choice: Choice,
+    /// The best fit that has waves.
+    waves: Option<Placed>,
+}
 
 /// The members that matter, the log evidence of their average, and what else there is to report.
 pub(super) fn search(
-    bins: Bins, share: f64, scales: &[(Scale, f64)],
+    bins: Bins,
+    share: f64,
+    scales: &[(Scale, f64)],
     bounds: [f64; 2],
     periodic: bool,
 ) -> Option<(Piece, Choice)> {
     let open = Ending::OPEN;
     let endings = [0, 1].map(|side| if periodic { vec![open] } else { endings(&bins, side, bounds[side]) });
-    let mut search =
-        Search { bins: &bins, bounds, periodic, found: Vec::new(), bar: f64::MIN, choice: Choice::default(), waves: None };
+    let mut search = Search {
+        bins: &bins,
+        bounds,
+        periodic,
+        found: Vec::new(),
+        bar: f64::MIN,
+        choice: Choice::default(),
+        waves: None,
+    };
 
     let mut smooth: Vec<Placed> = Vec::new();
     for &scale in scales {
         let mut chosen = [endings[0][0], endings[1][0]];
         let Some(mut leader) = search.smooth(search.arena(scale, chosen), None) else { continue };
         smooth.push(leader.clone());
-        for (side, &ending) in (0..2).flat_map(|side| endings[side][1..].iter().map(move |ending| (side, ending))) {
+        for (side, &ending) in
+            (0..2).flat_map(|side| endings[side][1..].iter().map(move |ending| (side, ending)))
+        {
             if leader.score() + ending.odds * knob("OW", 0.5) < search.bar - knob("VARY", 8.0) {
                 continue;
             }
@@ -93,21 +106,34 @@ pub(super) fn search(
 
     // Bells have no pole, and need no edge to fall smoothly.
     let plain = [0, 1].map(|side| {
-        let is_best = |ending: &&Ending| matches!(ending.end, End::Cliff(_)) && ending.end == first.arena.support.ends[side];
+        let is_best = |ending: &&Ending| {
+            matches!(ending.end, End::Cliff(_)) && ending.end == first.arena.support.ends[side]
+        };
         *endings[side].iter().find(is_best).unwrap_or(&open)
     });
     let mut most = MOST_BELLS;
     for &scale in scales {
         most = search.mix(&search.arena(scale, plain), most).unwrap_or(most);
     }
-    if plain.iter().any(|ending| ending.end != End::Open) && (most < MOST_BELLS && most > 1 || endings.iter().all(|side| side.iter().any(|ending| ending.end == End::Open))) { search.mix(&search.arena(scales[0], [open; 2]), MOST_BELLS);
+    if plain.iter().any(|ending| ending.end != End::Open)
+        && (most < MOST_BELLS && most > 1
+            || endings.iter().all(|side| side.iter().any(|ending| ending.end == End::Open)))
+    {
+        search.mix(&search.arena(scales[0], [open; 2]), MOST_BELLS);
     }
 
     let margin = search.margin();
     let best_smooth = first.score();
     for (rank, placed) in smooth.iter().enumerate() {
-        let is_close = (rank as f64) < knob("REFINE", 2.0) && placed.score() > best_smooth - knob("CLOSE", 2.0);
-        let grown = if rank == 0 { grown.clone() } else if is_close { search.grow(placed, CHEAP_TERMS) } else { placed.clone() };
+        let is_close =
+            (rank as f64) < knob("REFINE", 2.0) && placed.score() > best_smooth - knob("CLOSE", 2.0);
+        let grown = if rank == 0 {
+            grown.clone()
+        } else if is_close {
+            search.grow(placed, CHEAP_TERMS)
+        } else {
+            placed.clone()
+        };
         if is_close && grown.score() > search.bar - margin && bins.size() > knob("MINREF", 0.0) {
             search.refine(placed, &grown.candidate);
         } else {
@@ -157,7 +183,8 @@ impl Search<'_> {
             self.record(score, arena.support, Form::Bells(blend.fitted.clone()));
             let pace = (score - scores[count.saturating_sub(3)]).max(0.0);
             let is_hopeless = count > 1 && score + knob("HOPE", 3.0) * (pace + 1.0) < self.bar - BEHIND;
-            let is_stale = (count - best) as f64 > knob("STALE", 2.0) || score < scores[best] - knob("NDROP", 2.0);
+            let is_stale =
+                (count - best) as f64 > knob("STALE", 2.0) || score < scores[best] - knob("NDROP", 2.0);
             next = if is_hopeless || is_stale || count == most { None } else { mixer.grow(&blend) };
         }
         (self.bar > before).then(|| {
@@ -173,7 +200,11 @@ impl Search<'_> {
             Form::Bells(fitted) => fitted.bells.count(),
             _ => 0,
         });
-        if bells == 0 { f64::INFINITY } else { knob("MARG0", 0.0) + knob("MARG", 0.5) * bells as f64 * self.bins.size().ln() }
+        if bells == 0 {
+            f64::INFINITY
+        } else {
+            knob("MARG0", 0.0) + knob("MARG", 0.5) * bells as f64 * self.bins.size().ln()
+        }
     }
 
     /// Adds terms to the waves, however far behind they are.
@@ -195,7 +226,8 @@ impl Search<'_> {
                 let edge = support.scale.t(x);
                 // An unknown edge could lie anywhere near, which blunts a pole.
                 let doubt = if self.bounds.contains(&x) { 0.0 } else { (edge - edge.clamp(0.0, 1.0)).abs() };
-                let softening = 0.05 * (nearest - edge).abs() + knob("SOFT", 0.3) * doubt.min(0.2 / self.bins.size() / knob("SOFTN", 0.2));
+                let softening = 0.05 * (nearest - edge).abs()
+                    + knob("SOFT", 0.3) * doubt.min(0.2 / self.bins.size() / knob("SOFTN", 0.2));
                 trend = trend.with(Power { edge, softening: softening + 1e-300 });
             }
         }
@@ -205,7 +237,8 @@ impl Search<'_> {
             log_smoothness: Hyper::normal(knob("AM", 1.1), knob("AS", 0.7)).within(-3.0, 6.0),
         };
         let least = knob("TERMS", 12.0) as usize;
-        let telling = self.bins.counts.iter().filter(|&&count| count > 0.0 || self.bins.blur == Blur::None).count();
+        let telling =
+            self.bins.counts.iter().filter(|&&count| count > 0.0 || self.bins.blur == Blur::None).count();
         let most = (telling / 2).clamp(least, MOST_TERMS);
         let frame = Frame::new(data, support.axis());
         Explorer {
@@ -248,24 +281,46 @@ impl Search<'_> {
         let Placed { arena, candidate } = self.waves.as_ref()?;
         let shape = candidate.fitted.shape.clone().editing(|waves: &mut Waves| {
             let [variance, knee, alpha] = waves.spectrum();
-            waves.restart([variance.max(knob("RT", 0.0).exp()), (knee * knob("RK", 0.7).exp()).max(knob("RL", 2.2).exp()), alpha]);
-            waves.resize((waves.terms() + (knob("RJ", 0.5) * waves.terms() as f64) as usize).max(knob("RJM", 24.0) as usize).min(MOST_TERMS));
+            waves.restart([
+                variance.max(knob("RT", 0.0).exp()),
+                (knee * knob("RK", 0.7).exp()).max(knob("RL", 2.2).exp()),
+                alpha,
+            ]);
+            waves.resize(
+                (waves.terms() + (knob("RJ", 0.5) * waves.terms() as f64) as usize)
+                    .max(knob("RJM", 24.0) as usize)
+                    .min(MOST_TERMS),
+            );
         });
-        let rough = Frame::new(&arena.data, arena.support.axis()).fit(shape, Some(&candidate.values), Stop { steps: 0, ..Stop::within(1.0) })?;
+        let rough = Frame::new(&arena.data, arena.support.axis()).fit(
+            shape,
+            Some(&candidate.values),
+            Stop { steps: 0, ..Stop::within(1.0) },
+        )?;
         Some(Member::new(1.0, arena.support, Form::Shape(rough.fitted), self.bins))
     }
 
     /// Adds terms, features and warps to a smooth fit.
     fn refine(&mut self, Placed { arena, candidate: smooth }: &Placed, grown: &Candidate) {
         let mut explorer = self.explorer(arena);
-        let plain = if grown.fitted.shape.width() < CHEAP_TERMS { grown.clone() } else { explorer.grow(grown.clone(), MOST_TERMS) };
+        let plain = if grown.fitted.shape.width() < CHEAP_TERMS {
+            grown.clone()
+        } else {
+            explorer.grow(grown.clone(), MOST_TERMS)
+        };
         explorer.bar = explorer.bar.max(plain.score);
         self.keep(arena, &plain);
         if knob("FEAT", 1.0) > 0.0 && !matches!(self.bins.blur, Blur::Error(_)) {
             let stepped =
                 (plain.fitted.edf() > 16.0).then(|| explorer.add_clear_jumps(smooth, &plain)).flatten();
-            let has_features = |found: &Candidate| found.fitted.shape.placed().count() > smooth.fitted.shape.placed().count();
-if let Some(featured) = explorer.pursue(stepped.as_ref().unwrap_or(smooth), usize::MAX).or(stepped).filter(has_features) {
+            let has_features = |found: &Candidate| {
+                found.fitted.shape.placed().count() > smooth.fitted.shape.placed().count()
+            };
+            if let Some(featured) = explorer
+                .pursue(stepped.as_ref().unwrap_or(smooth), usize::MAX)
+                .or(stepped)
+                .filter(has_features)
+            {
                 let featured = explorer.grow(featured, MOST_TERMS);
                 explorer.keep(&featured);
                 if let Some(bare) = explorer.drop_waves(&featured) {
@@ -280,11 +335,11 @@ if let Some(featured) = explorer.pursue(stepped.as_ref().unwrap_or(smooth), usiz
     }
 
     fn members(&mut self) -> Option<(Vec<Member>, f64)> {
-self.found.retain(|(score, ..)| score.is_finite());
+        self.found.retain(|(score, ..)| score.is_finite());
         self.found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let best = self.found.first()?.0;
         let log_evidence = log_sum_exp(&self.found.iter().map(|found| found.0).collect::<Vec<_>>());
-        
+
         if let Form::Shape(fitted) = &self.found[0].2 {
             self.choice.cut_short = fitted
                 .shape
@@ -292,9 +347,24 @@ self.found.retain(|(score, ..)| score.is_finite());
                 .is_some_and(|waves| waves.terms() >= MOST_TERMS && fitted.edf() > 0.8 * MOST_TERMS as f64);
         }
         let mut members = Vec::new();
-        for (score, support, form) in self.found.drain(..).take_while(|found| found.0 > best - knob("BEHIND", 7.0)).take(knob("MEMB", 12.0) as usize) {
+        for (score, support, form) in self
+            .found
+            .drain(..)
+            .take_while(|found| found.0 > best - knob("BEHIND", 7.0))
+            .take(knob("MEMB", 12.0) as usize)
+        {
             let weight = (knob("HEAT", 0.4) * (score - best)).exp();
-            tracing::debug!(weight, bent = support.scale.is_bent(), "{:?} {}", support.ends, match &form { Form::Shape(f) => f.shape.to_string(), Form::Bells(n) => format!("{} bells", n.bells.count()), _ => String::new() });
+            tracing::debug!(
+                weight,
+                bent = support.scale.is_bent(),
+                "{:?} {}",
+                support.ends,
+                match &form {
+                    Form::Shape(f) => f.shape.to_string(),
+                    Form::Bells(n) => format!("{} bells", n.bells.count()),
+                    _ => String::new(),
+                }
+            );
             members.push(Member::new(weight, support, form, self.bins));
         }
         Some((members, log_evidence))
