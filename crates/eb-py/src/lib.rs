@@ -1,0 +1,76 @@
+//! The compiled core of the Python package. It holds no statistics: it borrows arrays, releases the GIL and
+//! calls `eb-app`. The public API is the Python code beside it.
+
+mod convert;
+mod fitted;
+mod report;
+mod rows;
+mod work;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use eb_app::data::Weights;
+use eb_app::options::{DenoiseOptions, DensityOptions, RegressOptions};
+use pyo3::prelude::*;
+
+use crate::convert::{options, raise};
+use crate::fitted::Fitted;
+use crate::rows::Rows;
+
+/// Fits the model of the command `kind`. `weights` is the keyword by which the column of weights was given.
+#[pyfunction]
+fn fit(py: Python, kind: &str, rows: Rows, weights: Option<&str>, keywords: &str, threads: Option<i64>) -> PyResult<Fitted> {
+    let weights = weights.map(|keyword| match keyword {
+        "se" => Weights::StandardErrors,
+        "counts" => Weights::Counts,
+        _ => Weights::Relative,
+    });
+    let estimator = match kind {
+        "regress" => options::<RegressOptions>(keywords)?.estimator(weights),
+        "density" => options::<DensityOptions>(keywords)?.estimator(weights),
+        _ => options::<DenoiseOptions>(keywords)?.estimator(weights.is_some(), rows.has_gains()),
+    };
+    let estimator = estimator.map_err(raise)?;
+    rows.with_data(py, threads, |data| Fitted::fit(estimator, data))
+}
+
+/// Reads a saved fit.
+#[pyfunction]
+fn load(path: PathBuf) -> PyResult<Fitted> {
+    let in_file = |reason: &dyn std::fmt::Display| raise(eb_app::Error::data(format!("{}: {reason}", path.display())));
+    let file = std::fs::File::open(&path).map_err(|error| in_file(&error))?;
+    eb_app::Fitted::read(file).map(Fitted::from).map_err(|error| in_file(&error))
+}
+
+/// Reads a pickled fit.
+#[pyfunction]
+fn from_bytes(saved: &[u8]) -> PyResult<Fitted> {
+    eb_app::Fitted::read(saved).map(Fitted::from).map_err(raise)
+}
+
+/// Runs the command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| eb_cli::main(arguments))
+}
+
+#[pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        fit,
+        fitted::Fitted,
+        from_bytes, load, main,
+        report::Figure,
+        rows::{merge, run_job},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::work::note_first_process();
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}
