@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use eb_app::options::{DenoiseOptions, DensityOptions, Kind, RegressOptions, ReportOptions};
+use eb_app::simulate::SimulateOptions;
 
 use crate::input::Dialect;
 use crate::output::Outputs;
+use crate::theory::{Theory, WithTruth};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,6 +50,18 @@ Examples:
   ebayes regress data.csv --save curve.fit
   ebayes predict curve.fit --at new-points.txt --out predictions.csv";
 
+const THEORY_EXAMPLES: &str = "\
+Examples:
+  ebayes theory small-ball --prior regularity --alpha 1 --radius 0.01
+  ebayes theory radius --prior scale --tau 2 --beta 1 --n 1e6
+  ebayes theory sets --prior regularity --beta 1 --n 1e6 --plot sets.svg
+  ebayes theory rate --prior scale --alpha 1 --beta 2";
+
+const SIMULATE_EXAMPLES: &str = "\
+Examples:
+  ebayes simulate --model sequence --beta 1 --n 1e3,1e4,1e5 --plot rate.svg
+  ebayes simulate --model density --prior sieve --n 100,1000 --replicates 50 --json";
+
 /// Curves, densities and denoised signals with honest uncertainty and nothing to tune.
 #[derive(Parser)]
 #[command(name = "ebayes", bin_name = "ebayes", version, after_help = EXAMPLES)]
@@ -73,6 +87,12 @@ pub(crate) enum Command {
     /// Report a saved fit at new points
     #[command(after_help = PREDICT_EXAMPLES)]
     Predict(Predict),
+    /// Compute a prior's small-ball probabilities, radii and rates exactly
+    #[command(subcommand, after_help = THEORY_EXAMPLES)]
+    Theory(Theory),
+    /// Fit many simulated data sets, and compare with the theory
+    #[command(after_help = SIMULATE_EXAMPLES)]
+    Simulate(WithTruth<SimulateOptions>),
 }
 
 #[derive(Args)]
@@ -187,7 +207,12 @@ pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> 
             })
         }
     };
+    let without_table = |command: clap::Command| match command.get_name() {
+        "sets" => command,
+        _ => command.mut_arg("out", |option| option.hide(true)).mut_arg("plot", |option| option.hide(true)),
+    };
     let command = with_negatives(Arguments::command())
+        .mut_subcommand("theory", |theory| theory.mut_subcommands(without_table))
         .mut_subcommand("regress", for_kind(Kind::Regression))
         .mut_subcommand("density", for_kind(Kind::Density))
         .mut_subcommand("denoise", for_kind(Kind::Sequence));

@@ -42,6 +42,14 @@ impl Bar {
         shown.get_or_insert_with(start).set_position(done);
     }
 
+    /// For work that reports its progress; Ctrl-C needs no help to stop a process.
+    pub fn listener(&self) -> impl Fn(&str, u64, u64) -> bool + Sync {
+        |task, done, total| {
+            self.update(task, done, total);
+            true
+        }
+    }
+
     pub fn clear(&self) {
         if let Some(bar) = self.shown.lock().ok().and_then(|mut shown| shown.take()) {
             bar.finish_and_clear();

@@ -48,6 +48,8 @@ pub(crate) fn run(command: &Command, console: &mut Console) -> Result<()> {
             fit(&arguments.file, keys, estimator, &arguments.fitting, console)
         }
         Command::Predict(arguments) => predict(arguments, console),
+        Command::Theory(command) => command.run(console),
+        Command::Simulate(command) => crate::theory::simulate(command, console),
     }
 }
 
@@ -83,11 +85,7 @@ fn fit(
     }
     let at = points(reporting, &dialect.spelling(), &labels, console)?;
 
-    let bar = console.bar;
-    let listener = |task: &str, done, total| {
-        bar.update(task, done, total);
-        true
-    };
+    let listener = console.bar.listener();
     let groups = roles.group.map(|_| table.groups());
     let data =
         Data { store: Store::Table(&table, roles), labels, groups, progress: Progress::new(&listener) };

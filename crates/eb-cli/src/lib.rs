@@ -13,6 +13,7 @@ mod bar;
 mod commands;
 mod input;
 mod output;
+mod theory;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read, Write};

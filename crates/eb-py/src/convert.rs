@@ -27,7 +27,9 @@ pub fn raise(error: Error) -> PyErr {
 /// A message with each option, such as `--error-sd`, spelt as its keyword.
 pub fn respell(message: &str) -> String {
     let word = |word: &str| match word.split_once("--") {
-        Some((before @ ("" | "("), name)) if name.starts_with(|letter: char| letter.is_ascii_alphabetic()) => {
+        Some((before @ ("" | "("), name))
+            if name.starts_with(|letter: char| letter.is_ascii_alphabetic()) =>
+        {
             before.to_owned() + &name.replace('-', "_")
         }
         _ => word.to_owned(),

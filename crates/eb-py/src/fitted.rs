@@ -22,7 +22,9 @@ type Array<'py> = Bound<'py, PyArray1<f64>>;
 pub struct Fitted(eb_app::Fitted, Option<Estimator>);
 
 impl From<eb_app::Fitted> for Fitted {
-    fn from(fitted: eb_app::Fitted) -> Self { Self(fitted, None) }
+    fn from(fitted: eb_app::Fitted) -> Self {
+        Self(fitted, None)
+    }
 }
 
 fn not_offered(what: &str, fit: &Fit) -> Error {
@@ -35,20 +37,20 @@ fn slice<'a>(points: &'a Option<Points>) -> PyResult<Option<&'a [f64]>> {
 
 impl Fitted {
     pub fn fit(estimator: Estimator, data: &Data) -> Result<Self> {
-    let is_local = matches!(data.store, Store::Memory(_));
-    let lacks_profile = estimator.kind() == Kind::Regression && data.groups.is_none();
-    Ok(Self(estimator.fit(data)?, (is_local && lacks_profile).then_some(estimator)))
-}
+        let is_local = matches!(data.store, Store::Memory(_));
+        let lacks_profile = estimator.kind() == Kind::Regression && data.groups.is_none();
+        Ok(Self(estimator.fit(data)?, (is_local && lacks_profile).then_some(estimator)))
+    }
 
-/// The same fit with the evidence profile, which a fit does not pay for until it is drawn. `None` if the arrays have
-/// changed since.
-fn for_picture(&self, data: &Data) -> Option<eb_app::Fitted> {
-    let again = self.1.clone()?.for_picture().fit(data).ok()?;
-    let (eb_app::Fitted::One(old), eb_app::Fitted::One(new)) = (&self.0, &again) else { return None };
-    (old.facts().facts == new.facts().facts).then_some(again)
-}
+    /// The same fit with the evidence profile, which a fit does not pay for until it is drawn. `None` if the arrays have
+    /// changed since.
+    fn for_picture(&self, data: &Data) -> Option<eb_app::Fitted> {
+        let again = self.1.clone()?.for_picture().fit(data).ok()?;
+        let (eb_app::Fitted::One(old), eb_app::Fitted::One(new)) = (&self.0, &again) else { return None };
+        (old.facts().facts == new.facts().facts).then_some(again)
+    }
 
-/// Calls `work` on the only fit, without the GIL.
+    /// Calls `work` on the only fit, without the GIL.
     fn with_fit<T: Send>(&self, py: Python, work: impl FnOnce(&Fit) -> Result<T> + Send) -> PyResult<T> {
         detached(py, || match &self.0 {
             eb_app::Fitted::One(fit) => work(fit),
@@ -115,13 +117,21 @@ impl Fitted {
     fn figure(&self, py: Python, rows: Option<Rows>, keywords: &str, at: Option<Points>) -> PyResult<Figure> {
         let (options, at) = (options(keywords)?, slice(&at)?);
         let figure = match rows {
-            Some(rows) => rows.with_data(py, None, |data| self.for_picture(data).as_ref().unwrap_or(&self.0).figure(Some(data), &options, at)),
+            Some(rows) => rows.with_data(py, None, |data| {
+                self.for_picture(data).as_ref().unwrap_or(&self.0).figure(Some(data), &options, at)
+            }),
             None => detached(py, || self.0.figure(None, &options, at)),
         };
         figure.map(Figure)
     }
 
-    fn evaluate<'py>(&self, py: Python<'py>, what: &str, at: Points, derivative: usize) -> PyResult<Array<'py>> {
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        what: &str,
+        at: Points,
+        derivative: usize,
+    ) -> PyResult<Array<'py>> {
         let at = at.as_slice()?;
         let values = self.with_fit(py, |fit| match (&fit.model, what) {
             (Model::Sequence(model), "mean") => Ok(model.mean()),
@@ -138,13 +148,22 @@ impl Fitted {
         Ok(values.into_pyarray(py))
     }
 
-    fn limits<'py>(&self, py: Python<'py>, at: Points, level: f64, kind: &str, derivative: usize) -> PyResult<(Array<'py>, Array<'py>)> {
+    fn limits<'py>(
+        &self,
+        py: Python<'py>,
+        at: Points,
+        level: f64,
+        kind: &str,
+        derivative: usize,
+    ) -> PyResult<(Array<'py>, Array<'py>)> {
         let at = at.as_slice()?;
         let (lower, upper) = self.with_fit(py, |fit| {
             let band = match (&fit.model, kind) {
                 (Model::Sequence(model), "pointwise") => return model.interval(level),
                 (Model::Sequence(model), "simultaneous") => return model.band(level),
-                (Model::Regression(model), "prediction") => model.prediction_interval(&model.curve(at)?, level),
+                (Model::Regression(model), "prediction") => {
+                    model.prediction_interval(&model.curve(at)?, level)
+                }
                 (_, "pointwise") => fit.curve(at, derivative)?.interval(level),
                 (_, "simultaneous") => fit.curve(at, derivative)?.band(level),
                 _ => Err(not_offered(kind, fit)),

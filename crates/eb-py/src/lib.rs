@@ -5,6 +5,7 @@ mod convert;
 mod fitted;
 mod report;
 mod rows;
+mod theory;
 mod work;
 
 use std::ffi::OsString;
@@ -20,7 +21,14 @@ use crate::rows::Rows;
 
 /// Fits the model of the command `kind`. `weights` is the keyword by which the column of weights was given.
 #[pyfunction]
-fn fit(py: Python, kind: &str, rows: Rows, weights: Option<&str>, keywords: &str, threads: Option<i64>) -> PyResult<Fitted> {
+fn fit(
+    py: Python,
+    kind: &str,
+    rows: Rows,
+    weights: Option<&str>,
+    keywords: &str,
+    threads: Option<i64>,
+) -> PyResult<Fitted> {
     let weights = weights.map(|keyword| match keyword {
         "se" => Weights::StandardErrors,
         "counts" => Weights::Counts,
@@ -38,7 +46,8 @@ fn fit(py: Python, kind: &str, rows: Rows, weights: Option<&str>, keywords: &str
 /// Reads a saved fit.
 #[pyfunction]
 fn load(path: PathBuf) -> PyResult<Fitted> {
-    let in_file = |reason: &dyn std::fmt::Display| raise(eb_app::Error::data(format!("{}: {reason}", path.display())));
+    let in_file =
+        |reason: &dyn std::fmt::Display| raise(eb_app::Error::data(format!("{}: {reason}", path.display())));
     let file = std::fs::File::open(&path).map_err(|error| in_file(&error))?;
     eb_app::Fitted::read(file).map(Fitted::from).map_err(|error| in_file(&error))
 }
@@ -66,6 +75,7 @@ mod _core {
         from_bytes, load, main,
         report::Figure,
         rows::{merge, run_job},
+        theory::compute,
     };
 
     #[pymodule_init]

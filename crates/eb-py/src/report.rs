@@ -22,8 +22,12 @@ pub struct Parts<'py>(
 );
 
 impl<'py> Parts<'py> {
-    pub fn of(py: Python<'py>, Report { facts, columns, groups, text, warnings, figure }: Report) -> PyResult<Self> {
-        let columns = columns.into_iter().map(|column| (column.name, column.values.into_pyarray(py), column.dates));
+    pub fn of(
+        py: Python<'py>,
+        Report { facts, columns, groups, text, warnings, figure }: Report,
+    ) -> PyResult<Self> {
+        let columns =
+            columns.into_iter().map(|column| (column.name, column.values.into_pyarray(py), column.dates));
         let group = |(name, report)| Ok((name, Self::of(py, report)?.into_pyobject(py)?.into_any()));
         Ok(Self(
             serde_json::Value::Object(facts).to_string(),

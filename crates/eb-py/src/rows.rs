@@ -22,8 +22,8 @@ pub struct Arrays<'py>(Column<'py>, Column<'py>, Column<'py>, Column<'py>, Colum
 
 impl Arrays<'_> {
     fn piece(&self) -> PyResult<Piece<'_>> {
-        let [x, y, weight, gain, group] =
-            [&self.0, &self.1, &self.2, &self.3, &self.4].map(|column| column.as_ref().map(|array| array.as_slice()).transpose());
+        let [x, y, weight, gain, group] = [&self.0, &self.1, &self.2, &self.3, &self.4]
+            .map(|column| column.as_ref().map(|array| array.as_slice()).transpose());
         Ok(Piece { x: x?, y: y?, weight: weight?, gain: gain?, group: group? })
     }
 }
@@ -38,10 +38,17 @@ impl Rows<'_> {
     }
 
     /// Calls `work` on the rows, without the GIL.
-    pub fn with_data<T: Send>(&self, py: Python, threads: Option<i64>, work: impl FnOnce(&Data) -> Result<T> + Send) -> PyResult<T> {
+    pub fn with_data<T: Send>(
+        &self,
+        py: Python,
+        threads: Option<i64>,
+        work: impl FnOnce(&Data) -> Result<T> + Send,
+    ) -> PyResult<T> {
         let Self(source, groups, (x, y, dates)) = self;
         let labels = Labels { x: x.clone(), y: y.clone(), dates: *dates };
-        let on = |store: Store, progress: Progress| work(&Data { store, labels, groups: groups.as_deref(), progress });
+        let on = |store: Store, progress: Progress| {
+            work(&Data { store, labels, groups: groups.as_deref(), progress })
+        };
         if source.is_callable() {
             let cluster = Remote { run: source.clone().unbind(), failure: Mutex::new(None) };
             let outcome = work::run(py, threads, false, |progress| on(Store::Cluster(&cluster), progress));
@@ -49,7 +56,8 @@ impl Rows<'_> {
         }
         let arrays: Arrays = source.extract()?;
         let piece = arrays.piece()?;
-        let is_long = groups.is_some() || piece.x.or(piece.y).is_some_and(|column| column.len() > work::BRIEF);
+        let is_long =
+            groups.is_some() || piece.x.or(piece.y).is_some_and(|column| column.len() > work::BRIEF);
         work::run(py, threads, is_long, |progress| on(Store::Memory(piece), progress))
     }
 }
@@ -63,7 +71,8 @@ struct Remote {
 impl Cluster for Remote {
     fn run(&self, job: &Job) -> Result<Partial> {
         let job = encode(job)?;
-        let call = |py: Python| Ok(self.run.call1(py, (PyBytes::new(py, &job),))?.extract::<PyBackedBytes>(py)?);
+        let call =
+            |py: Python| Ok(self.run.call1(py, (PyBytes::new(py, &job),))?.extract::<PyBackedBytes>(py)?);
         let answer = Python::attach(call).map_err(|error: PyErr| {
             if let Ok(mut failure) = self.failure.lock() {
                 failure.get_or_insert(error);

@@ -33,7 +33,12 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) ->
 }
 
 /// Runs `work`; if it `is_long`, on another thread, while this one looks out for signals.
-pub fn run<T: Send>(py: Python, threads: Option<i64>, is_long: bool, work: impl FnOnce(Progress) -> Result<T> + Send) -> PyResult<T> {
+pub fn run<T: Send>(
+    py: Python,
+    threads: Option<i64>,
+    is_long: bool,
+    work: impl FnOnce(Progress) -> Result<T> + Send,
+) -> PyResult<T> {
     let threads = thread_count(threads);
     if !is_long {
         return py.detach(|| with_threads(threads, || work(Progress::SILENT))).map_err(raise);
@@ -47,8 +52,11 @@ pub fn run<T: Send>(py: Python, threads: Option<i64>, is_long: bool, work: impl 
                 let _running = running;
                 with_threads(threads, || work(Progress::new(&|_, _, _| !stopped.load(Relaxed))))
             });
-            while !stopped.load(Relaxed) && finished.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                if let (Err(error), Ok(mut signal)) = (Python::attach(|py| py.check_signals()), signal.lock()) {
+            while !stopped.load(Relaxed)
+                && finished.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout)
+            {
+                if let (Err(error), Ok(mut signal)) = (Python::attach(|py| py.check_signals()), signal.lock())
+                {
                     *signal = Some(error);
                     stopped.store(true, Relaxed);
                 }
