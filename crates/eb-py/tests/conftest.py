@@ -21,6 +21,8 @@ def command():
         rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
         table = "\n".join([",".join(columns), *(",".join(map(str, row)) for row in rows)])
         call = [sys.executable, "-m", "ebayes", *map(str, arguments), "--json"]
-        return json.loads(subprocess.run(call, input=table, text=True, stdout=subprocess.PIPE, check=True).stdout)
+        return json.loads(
+            subprocess.run(call, input=table, text=True, stdout=subprocess.PIPE, check=True).stdout
+        )
 
     return run

@@ -61,11 +61,15 @@ def test_the_command_gives_the_same_fit(client, rows, command):
 
 def test_columns_of_a_frame_with_dates_weights_and_sentinels(client, rows):
     x, y = rows
-    frame = pd.DataFrame({"t": pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(x, "D"), "y": y, "w": 1 + x})
+    frame = pd.DataFrame(
+        {"t": pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(x, "D"), "y": y, "w": 1 + x}
+    )
     frame.loc[100:110, "y"] = -9999
     parts = dd.from_pandas(frame, npartitions=3)
     with pytest.warns(ebayes.FitWarning, match="-9999"):
-        found, expected = (ebayes.regress("t", "y", weights="w", data=data[data.w > 1.1]) for data in (parts, frame))
+        found, expected = (
+            ebayes.regress("t", "y", weights="w", data=data[data.w > 1.1]) for data in (parts, frame)
+        )
     assert found.n == expected.n
     np.testing.assert_allclose(found.report().mean, expected.report().mean, rtol=0, atol=1e-4 * SD)
     assert "<image" in found._repr_svg_()
@@ -81,9 +85,13 @@ def test_the_rows_never_reach_the_client(client, monkeypatch):
     from ebayes._dask import Cluster
 
     sizes, run = [], Cluster.__call__
-    monkeypatch.setattr(Cluster, "__call__", lambda self, job: sizes.append(len(answer := run(self, job))) or answer)
+    monkeypatch.setattr(
+        Cluster, "__call__", lambda self, job: sizes.append(len(answer := run(self, job))) or answer
+    )
     x = da.random.default_rng(1).random(4_000_000, chunks=1_000_000)
-    assert ebayes.regress(x, x + da.random.default_rng(2).normal(size=x.shape, chunks=x.chunks)).n == 4_000_000
+    assert (
+        ebayes.regress(x, x + da.random.default_rng(2).normal(size=x.shape, chunks=x.chunks)).n == 4_000_000
+    )
     assert max(sizes) < x.nbytes / 10
 
 

@@ -28,7 +28,11 @@ def test_regress_matches_the_command(wave, command):
         ("predict_", fit.prediction_interval(at, level=0.8)),
     ]:
         np.testing.assert_array_equal(limits, [expected[f"{prefix}lower"], expected[f"{prefix}upper"]])
-    assert (fit.prior, fit.log_evidence, fit.sigma) == (expected["prior"], expected["log_evidence"], expected["sigma"])
+    assert (fit.prior, fit.log_evidence, fit.sigma) == (
+        expected["prior"],
+        expected["log_evidence"],
+        expected["sigma"],
+    )
     assert fit.to_frame()["sd"].tolist() == expected["sd"]
 
 
@@ -46,7 +50,11 @@ def test_denoise_matches_the_command(wave, command):
     y = 3 / np.arange(1, 201) + wave[1] - np.sin(2 * np.pi * wave[0])
     expected = command("denoise", "-", "--n", 11, "--prior", "regularity", y=y)
     fit = ebayes.denoise(y, n=11, prior="regularity")
-    assert (fit.mean.tolist(), fit.sd.tolist(), fit.radius) == (expected["mean"], expected["sd"], expected["radius"])
+    assert (fit.mean.tolist(), fit.sd.tolist(), fit.radius) == (
+        expected["mean"],
+        expected["sd"],
+        expected["radius"],
+    )
     assert fit.interval()[0].tolist() == expected["lower"]
     assert fit.draws(3, seed=1).shape == (3, 200)
 

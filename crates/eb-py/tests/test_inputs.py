@@ -39,7 +39,9 @@ def y(wave):
 )
 def test_numbers(convert, y):
     expected = ebayes.regress(X.astype(float), y).predict(AT)
-    np.testing.assert_array_equal(ebayes.regress(convert(X), convert(y)).predict(convert(AT)).ravel(), expected)
+    np.testing.assert_array_equal(
+        ebayes.regress(convert(X), convert(y)).predict(convert(AT)).ravel(), expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,9 @@ def test_numbers(convert, y):
 )
 def test_dates(convert, y):
     fit = ebayes.regress(convert(DAYS), y)
-    np.testing.assert_allclose(fit.predict(convert(DAYS[[20, 100, 150]])), ebayes.regress(X, y).predict(AT), atol=1e-5)
+    np.testing.assert_allclose(
+        fit.predict(convert(DAYS[[20, 100, 150]])), ebayes.regress(X, y).predict(AT), atol=1e-5
+    )
     assert fit.report(grid=2).x.tolist() == [datetime.datetime(2024, 1, 1), datetime.datetime(2024, 7, 18)]
     with pytest.raises(ebayes.DataError, match="x holds dates"):
         fit.predict(AT)

@@ -15,11 +15,15 @@ matplotlib.use("agg")
 ROOT = Path(__file__).parents[3]
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if page.exists()]
 # The ways in which a page may start the program.
-PROGRAM = re.compile(r"(^|\| )(ebayes|(\./)?target/release/ebayes|cargo run (--release |-r |-q |--quiet )*--) ")
+PROGRAM = re.compile(
+    r"(^|\| )(ebayes|(\./)?target/release/ebayes|cargo run (--release |-r |-q |--quiet )*--) "
+)
 
 
 def blocks(page, *languages):
-    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 @pytest.fixture
@@ -44,7 +48,9 @@ def test_commands(page, scratch):
         assert done.returncode == 0, f"{command}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
 def test_python(page, scratch):
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ebayes.FitWarning")
 
 
 class OnOneFeature:
-    """The checks bring several features, so this reduces them to one. Their regression data have signal in the fifth."""
+    """Reduces the checks' features to one. Their regression data have ten, with the signal in the fifth."""
 
     def _only_feature(self, X):
         return X[:, 4] if X.shape[1] == 10 else X.sum(axis=1)
@@ -45,7 +45,9 @@ def test_estimator_checks(estimator, check):
 
 def test_a_pipeline_cross_validates(wave):
     x, y = wave
-    scores = cross_val_score(make_pipeline(StandardScaler(), Regressor()), x[:, None], y, cv=KFold(4, shuffle=True, random_state=1))
+    scores = cross_val_score(
+        make_pipeline(StandardScaler(), Regressor()), x[:, None], y, cv=KFold(4, shuffle=True, random_state=1)
+    )
     # The noise leaves 1 - 0.09 / 0.59 to explain.
     assert scores.mean() > 0.8
     mean, sd = Regressor().fit(x[:, None], y).predict([[0.25]], return_std=True)

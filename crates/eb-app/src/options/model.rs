@@ -65,6 +65,9 @@ pub struct RegressOptions {
     /// What y is [default: gaussian]
     #[arg(long, value_name = "KIND", value_parser = RESPONSES)]
     pub response: Option<String>,
+    /// The noise's known standard deviation, with a named --prior [default: estimated]
+    #[arg(long, value_name = "S")]
+    pub sigma: Option<f64>,
     #[command(flatten)]
     #[serde(flatten)]
     #[allow(missing_docs, reason = "a comment here would become help text")]
@@ -210,8 +213,11 @@ impl RegressOptions {
             }
             common.prior = PriorOptions { g: common.prior.g, ..PriorOptions::default() };
         }
-        let given = [("prior", common.prior.family()?.is_some()), ("method", common.method.is_some())];
-        refuse_given(&given, "regress has only its default prior")?;
+        let model = common.apply(
+            with(model, self.sigma, Regression::sigma),
+            Regression::prior,
+            Regression::method,
+        )?;
         model.check()?;
         Ok(self.common.estimator(Settings::Regression(model), self.period))
     }

@@ -102,7 +102,9 @@ def group_codes(by: Any) -> tuple[list[str], Floats]:
         order = np.argsort(firsts)
         distinct, positions = list(labels[firsts[order]]), np.argsort(order)[inverse]
     names: dict[str, int] = {}
-    codes = [np.nan if _is_missing(item) else names.setdefault(group_name(item), len(names)) for item in distinct]
+    codes = [
+        np.nan if _is_missing(item) else names.setdefault(group_name(item), len(names)) for item in distinct
+    ]
     return list(names), np.array(codes, dtype=np.float64)[positions]
 
 

@@ -29,7 +29,9 @@ def _as_array(values: Any, role: str) -> Any:
 
 
 def _summarize(job: bytes, first_row: int, roles: tuple[str, ...], *blocks: Any) -> bytes:
-    x, y, weight = (None if block is None else column(block, role)[0] for role, block in zip(roles, blocks, strict=True))
+    x, y, weight = (
+        None if block is None else column(block, role)[0] for role, block in zip(roles, blocks, strict=True)
+    )
     return _core.run_job(job, (x, y, weight, None, None), first_row)
 
 
@@ -44,7 +46,9 @@ class Cluster:
         self.dates: bool = "x" in arrays and column(np.empty(0, arrays["x"].dtype), "x")[1]
         chunks = max((array.chunks for array in arrays.values()), key=lambda chunks: len(chunks[0]))
         # Optimised apart, the columns would each compute what they share.
-        blocks = {role: array.rechunk(chunks).to_delayed(optimize_graph=False) for role, array in arrays.items()}
+        blocks = {
+            role: array.rechunk(chunks).to_delayed(optimize_graph=False) for role, array in arrays.items()
+        }
         starts = np.cumsum((0, *chunks[0][:-1])).tolist()
         self._roles = tuple(columns)
         self._partitions = [

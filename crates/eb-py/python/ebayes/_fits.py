@@ -28,7 +28,11 @@ class _Fitted(Drawable):
 
     def _request(self, options: dict[str, Any]) -> tuple[str, Floats | None]:
         chooses_points = options.get("at") is not None or options.get("grid") is not None
-        merged = {name: value for name, value in self._defaults.items() if not (chooses_points and name in ("at", "grid"))}
+        merged = {
+            name: value
+            for name, value in self._defaults.items()
+            if not (chooses_points and name in ("at", "grid"))
+        }
         merged.update(options)
         at = merged.pop("at", None)
         if merged.get("quantile") is not None:
@@ -135,11 +139,13 @@ class _Curve(Fit):
     def draws(self, x: Any, count: int = 1, seed: int | None = None) -> Floats:
         """Curves drawn from the posterior, one a row."""
         points, count = self._points(x), _count("count", count)
-        return self._core.draws(flat(points), count, self._option("seed", seed, 0)).reshape(count, *points.shape)
+        return self._core.draws(flat(points), count, self._option("seed", seed, 0)).reshape(
+            count, *points.shape
+        )
 
 
 class RegressionFit(_Curve):
-    """A curve through points. It also has `sigma`, `edf`, `outliers` (their indices), `cycles` and `jumps`."""
+    """A curve through points. It also has `sigma`, `edf`, `outliers` (indices), `cycles` and `jumps`."""
 
     def predict(self, x: Any, derivative: int | None = None) -> Floats:
         """The curve at `x`, or a derivative of it (with dates, per day)."""
@@ -224,7 +230,9 @@ class DenoiseFit(Fit):
     def draws(self, count: int = 1, seed: int | None = None) -> Floats:
         """Sequences drawn from the posterior, one a row."""
         count = _count("count", count)
-        return self._core.draws(_NO_POINTS, count, self._option("seed", seed, 0)).reshape(count, len(self.mean))
+        return self._core.draws(_NO_POINTS, count, self._option("seed", seed, 0)).reshape(
+            count, len(self.mean)
+        )
 
 
 _NO_POINTS = np.empty(0)

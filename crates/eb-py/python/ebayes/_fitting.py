@@ -66,7 +66,9 @@ def _fit(kind: str, given: dict[str, Any], data: Any, options: dict[str, Any]) -
     labels = _label(given.get("x"), columns.get("x"), "x"), _label(given.get("y"), columns.get("y"), "y")
     rows = (source, names, (*labels, dates))
     fit = wrap(_core.fit(kind, rows, roles[2] if weights else None, keywords(options), threads), rows, report)
-    failures = [f"group {name!r} could not be fitted: {why}" for name, why in getattr(fit, "failed", {}).items()]
+    failures = [
+        f"group {name!r} could not be fitted: {why}" for name, why in getattr(fit, "failed", {}).items()
+    ]
     warn(fit.warnings + failures, stacklevel=4)
     return fit
 
@@ -76,7 +78,14 @@ def regress(x: Any, y: Any = None, *, by: None = None, **options: Any) -> Regres
 @overload
 def regress(x: Any, y: Any = None, *, by: Any, **options: Any) -> Groups[RegressionFit]: ...
 def regress(
-    x: Any, y: Any = None, *, se: Any = None, weights: Any = None, by: Any = None, data: Any = None, **options: Any
+    x: Any,
+    y: Any = None,
+    *,
+    se: Any = None,
+    weights: Any = None,
+    by: Any = None,
+    data: Any = None,
+    **options: Any,
 ) -> Any:
     """Fit a curve to points. The data choose its smoothness and the kind of noise.
 
@@ -88,9 +97,10 @@ def regress(
         weights: Relative weights.
         by: Each row's group. The result then maps each group's name to its fit.
         data: A table in which the arguments above may name columns.
-        **options: Those of `ebayes regress`: `period` (with dates, in days), `noise`, `response`, `prior`,
-            `alpha`, `tau`, `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options
-            `level`, `grid`, `at`, `derivative`, `draws` and `seed` set the defaults of the fit's methods.
+        **options: Those of `ebayes regress`: `period` (with dates, in days), `noise`, `response`, `sigma`,
+            `prior`, `alpha`, `tau`, `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and
+            `threads`. The options `level`, `grid`, `at`, `derivative`, `draws` and `seed` set the defaults
+            of the fit's methods.
 
     Raises:
         UsageError: An option is unknown, out of range or does not apply.
@@ -119,8 +129,8 @@ def density(
         by: Each row's group. The result then maps each group's name to its fit.
         data: A table in which the arguments above may name columns.
         **options: Those of `ebayes density`: `min`, `max`, `period`, `error_sd`, `prior`, `alpha`, `tau`,
-            `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`, `grid`,
-            `at`, `quantile`, `draws` and `seed` set the defaults of the fit's methods.
+            `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`,
+            `grid`, `at`, `quantile`, `draws` and `seed` set the defaults of the fit's methods.
 
     Raises:
         UsageError: An option is unknown, out of range or does not apply.
@@ -146,9 +156,9 @@ def denoise(y: Any, *, se: Any = None, gain: Any = None, data: Any = None, **opt
             1/sqrt(n)).
         gain: For an inverse problem, the factor by which each coordinate was multiplied; or give `decay`.
         data: A table in which the arguments above may name columns.
-        **options: Those of `ebayes denoise`: `n`, `sigma`, `decay`, `prior`, `alpha`, `tau`, `gamma`, `knee`,
-            `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`, `blow_up`, `draws` and
-            `seed` set the defaults of the fit's methods.
+        **options: Those of `ebayes denoise`: `n`, `sigma`, `decay`, `prior`, `alpha`, `tau`, `gamma`,
+            `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`, `blow_up`,
+            `draws` and `seed` set the defaults of the fit's methods.
 
     Raises:
         UsageError: An option is unknown, out of range or does not apply.

@@ -14,7 +14,12 @@ def draw(figure: dict[str, Any], ax: Any) -> Any:
     if ax is None:
         widths = [7.2] + [2.8] * (len(panels) - 1)
         axes = plt.subplots(
-            1, len(panels), figsize=(sum(widths), 4.4), width_ratios=widths, layout="constrained", squeeze=False
+            1,
+            len(panels),
+            figsize=(sum(widths), 4.4),
+            width_ratios=widths,
+            layout="constrained",
+            squeeze=False,
         )[1][0]
     else:
         axes = [ax]
@@ -64,14 +69,18 @@ def _mark(mark: dict[str, Any], ax: Any, across: Any, style: dict[str, Any]) -> 
             return ax.fill_between(across(mark["x"]), up("lower"), up("upper"), linewidth=0, **style)
         case "points":
             size = np.clip(7 / max(len(mark["x"]), 1) ** 0.17, 1.5, 4)
-            return ax.plot(across(mark["x"]), up("y"), "o", markersize=size, markeredgewidth=0, zorder=0.9, **style)[0]
+            return ax.plot(
+                across(mark["x"]), up("y"), "o", markersize=size, markeredgewidth=0, zorder=0.9, **style
+            )[0]
         case "error_bars":
             return ax.vlines(across(mark["x"]), up("lower"), up("upper"), linewidth=0.9, **style)
         case "bars":
             heights = np.append(up("heights"), 0)
             return ax.fill_between(across(mark["edges"]), heights, step="post", linewidth=0, **style)
         case "rug":
-            return ax.vlines(across(mark["x"]), 0, 0.025, transform=ax.get_xaxis_transform(), linewidth=0.5, **style)
+            return ax.vlines(
+                across(mark["x"]), 0, 0.025, transform=ax.get_xaxis_transform(), linewidth=0.5, **style
+            )
         case "image":
             opacity = up("shades").reshape(-1, mark["columns"]) / 255 * style["alpha"]
             pixels = np.dstack([*(np.full_like(opacity, part) for part in style["color"]), opacity])

@@ -17,7 +17,9 @@ __all__ = ["DensityEstimator", "Regressor"]
 class _OneFeature(BaseEstimator):  # type: ignore[misc]
     def _only_feature(self, X: Any) -> Any:
         if X.shape[1] != 1:
-            raise DataError(f"ebayes fits one feature, but X has {X.shape[1]}; choose it with a ColumnTransformer")
+            raise DataError(
+                f"ebayes fits one feature, but X has {X.shape[1]}; choose it with a ColumnTransformer"
+            )
         return X[:, 0]
 
     def _points(self, X: Any) -> Any:
@@ -43,6 +45,7 @@ class Regressor(RegressorMixin, _OneFeature):  # type: ignore[misc]
         *,
         noise: str | None = None,
         response: str | None = None,
+        sigma: float | None = None,
         period: float | None = None,
         prior: str = "auto",
         alpha: float | None = None,
@@ -56,6 +59,7 @@ class Regressor(RegressorMixin, _OneFeature):  # type: ignore[misc]
     ) -> None:
         self.noise = noise
         self.response = response
+        self.sigma = sigma
         self.period = period
         self.prior = prior
         self.alpha = alpha
@@ -82,7 +86,7 @@ class Regressor(RegressorMixin, _OneFeature):  # type: ignore[misc]
 
 
 class DensityEstimator(DensityMixin, _OneFeature):  # type: ignore[misc]
-    """`ebayes.density` with the methods of `KernelDensity`. The parameters are its options; `fit_` is its result."""
+    """`ebayes.density` as an estimator. The parameters are its options; `fit_` is its result."""
 
     def __init__(
         self,
@@ -124,7 +128,7 @@ class DensityEstimator(DensityMixin, _OneFeature):  # type: ignore[misc]
     def score_samples(self, X: Any) -> Floats:
         """The log density of each row."""
         x = self._points(X)
-        return self.fit_.logpdf(x)
+        return np.asarray(self.fit_.logpdf(x))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log likelihood of all rows."""

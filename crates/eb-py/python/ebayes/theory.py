@@ -23,7 +23,7 @@ def _run(command: str, options: dict[str, Any]) -> Report:
 
 
 def compute(command: str, **options: Any) -> Report:
-    """Everything that `ebayes theory COMMAND --json` gives, where `radius` and `small_ball` give one number."""
+    """All that `ebayes theory COMMAND --json` gives, where `radius` and `small_ball` give one number."""
     return _run(command.replace("_", "-"), options)
 
 
