@@ -39,7 +39,8 @@ fn main() -> Result<()> {
             None => (fs::read_to_string(&file).unwrap_or_default(), text),
         };
         let Some(difference) = compare::first_difference(&old, &new) else { continue };
-        let name = table.map_or_else(|| format!("docs/{path}"), |table| format!("docs/{path}, table {table}"));
+        let name =
+            table.map_or_else(|| format!("docs/{path}"), |table| format!("docs/{path}, table {table}"));
         if check {
             stale.push(format!("{name}\n{difference}"));
         } else {

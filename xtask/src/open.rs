@@ -46,19 +46,28 @@ fn errors(outcome: &Outcome) -> impl Iterator<Item = String> {
 fn methods(by_method: &[Outcome]) -> Table {
     let mut table = Table::new("method | error at n = 10⁴ | 10⁶ | 10⁸ | slope (theory 0.333)");
     for (method, outcome) in Method::ALL.iter().zip(by_method) {
-        table.row([method.to_string()].into_iter().chain(errors(outcome)).chain([estimate(outcome.slope(l2, 0.0), 4)]));
+        table.row(
+            [method.to_string()]
+                .into_iter()
+                .chain(errors(outcome))
+                .chain([estimate(outcome.slope(l2, 0.0), 4)]),
+        );
     }
     table
 }
 
 /// The table, and the outcomes of the mildly ill-posed problems.
 fn inverse() -> Result<(Table, Vec<Outcome>)> {
-    let mut table = Table::new("κᵢ | error at n = 10⁶ | 10⁹ | 10¹² | slope without the log factor | theory | rate");
+    let mut table =
+        Table::new("κᵢ | error at n = 10⁶ | 10⁹ | 10¹² | slope without the log factor | theory | rate");
     let mut outcomes = Vec::new();
-    for (name, operator) in [("1/i", Operator::Decay(1.0)), ("1/i²", Operator::Decay(2.0)), ("e^(−i/2)", Operator::Damping(0.5))] {
+    for (name, operator) in
+        [("1/i", Operator::Decay(1.0)), ("1/i²", Operator::Decay(2.0)), ("e^(−i/2)", Operator::Damping(0.5))]
+    {
         let outcome = run(standard(power(1.0)?.through(operator)?, &[1e6, 1e9, 1e12]))?;
         let rate = outcome.rates.context("a built-in family has rates")?.sharp;
-        let theory = [estimate(outcome.slope(l2, rate.log_power), 4), format!("{:.4}", rate.power), rate.to_string()];
+        let theory =
+            [estimate(outcome.slope(l2, rate.log_power), 4), format!("{:.4}", rate.power), rate.to_string()];
         table.row([name.to_owned()].into_iter().chain(errors(&outcome)).chain(theory));
         outcomes.push(outcome);
     }
@@ -71,7 +80,8 @@ fn metrics(aligned: &Outcome) -> Result<Table> {
     let mut table = Table::new("error | signs | slope | without the log factor | expected | rate");
     for (signs, outcome) in [("equal", aligned), ("random", &mixed)] {
         let mut row = |name: &str, measure: fn(&Replicate) -> Option<f64>, rate: Rate| {
-            let slopes = [0.0, rate.log_power].map(|log_power| estimate(outcome.slope(measure, log_power), 3));
+            let slopes =
+                [0.0, rate.log_power].map(|log_power| estimate(outcome.slope(measure, log_power), 3));
             let theory = [format!("{:.3}", rate.power), rate.to_string()];
             table.row([name, signs].map(String::from).into_iter().chain(slopes).chain(theory));
         };
@@ -103,8 +113,14 @@ fn gap() -> Result<Table> {
     let mut table = Table::new("method | n | median error / radius | L = 1 | L = 1.5 | L = 2");
     for method in [Method::Mmle, Method::Hierarchical] {
         for batch in run(Simulation { method, ..standard(problem.clone(), &[1e5, 1e6, 1e7, 1e8]) })?.batches {
-            let ratio = batch.quantile(|replicate| Some(replicate.l2 / replicate.ball?), 0.5).context("there are balls")?;
-            table.row([method.to_string(), format!("{:e}", batch.n), format!("{ratio:.2}")].into_iter().chain(coverages(&batch)));
+            let ratio = batch
+                .quantile(|replicate| Some(replicate.l2 / replicate.ball?), 0.5)
+                .context("there are balls")?;
+            table.row(
+                [method.to_string(), format!("{:e}", batch.n), format!("{ratio:.2}")]
+                    .into_iter()
+                    .chain(coverages(&batch)),
+            );
         }
     }
     Ok(table)

@@ -38,6 +38,22 @@ fn compression_changes_neither_the_evidence_nor_the_mean() {
 }
 
 #[test]
+fn compression_holds_where_every_row_has_its_own_error() {
+    let mut stream = random::stream(16, 0);
+    let errors: Vec<f64> = (0..60_000).map(|_| 1e-3 * (0.4 * random::normal(&mut stream)).exp()).collect();
+    let gains: Vec<f64> = (0..60_000).map(|row| if row % 50 == 49 { 0.0 } else { 1.0 }).collect();
+    let noisy = |(theta, error): (&f64, &f64)| theta + error * random::normal(&mut stream);
+    let values: Vec<f64> = truth(60_000, 0.2).iter().zip(&errors).map(noisy).collect();
+    let data = Sequence::new(values.clone(), Noise::Each(errors.clone()), Gain::Each(gains.clone())).unwrap();
+    let likelihood = data.likelihood();
+    for prior in priors() {
+        let sd = |row: usize| (gains[row] * variance(&prior, row) + errors[row].powi(2)).sqrt();
+        let plain: f64 = (0..60_000).map(|row| normal::log_pdf(values[row] / sd(row)) - sd(row).ln()).sum();
+        assert!((likelihood.evidence(&prior, None).unwrap().0 - plain).abs() < 1e-5, "{prior}");
+    }
+}
+
+#[test]
 fn gradients_match_differences() {
     let values = observe(&truth(3000, 0.7), 0.01, 2);
     let errors = (0..3000).map(|row| 0.01 + 0.002 * f64::from(row % 3)).collect();

@@ -2,6 +2,7 @@
 
 mod balls;
 mod sets;
+mod simulation;
 
 use eb_core::prior::{Family, Law, Prior};
 use eb_theory::{Constants, Operator, Problem, Truth};

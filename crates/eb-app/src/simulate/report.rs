@@ -90,10 +90,13 @@ pub(super) fn report(simulation: &Simulation, outcome: &Outcome, blow_up: f64) -
 /// Explains a low mass, which is no failure of Theorem 2.
 fn narrow_slack(batch: &Batch) -> Option<String> {
     batch.mean(|replicate| replicate.mass).filter(|mass| mass.value < 0.9)?;
-    let (distance, slack) = (batch.mean(|one| batch.relative_distance(one))?.value, batch.sets.as_ref()?.slack);
+    let (distance, slack) =
+        (batch.mean(|one| batch.relative_distance(one))?.value, batch.sets.as_ref()?.slack);
     Some(format!(
         "at n = {} the posterior lies {} times ε_n,0 from the truth, and M_n is only {}; Theorem 2 needs M_n to grow, which --slack sets",
-        short(batch.n), short(distance), short(slack)
+        short(batch.n),
+        short(distance),
+        short(slack)
     ))
 }
 

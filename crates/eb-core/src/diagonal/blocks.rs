@@ -1,14 +1,18 @@
 //! Block compression: a smooth function over a block of the sequence is known from a few nodes.
 //!
 //! Each term of the evidence is f(i) + Xᵢ² h(i) with f and h smooth. Interpolating both at a block's nodes
-//! turns the block into two weights a node.
+//! turns the block into two weights a node. Where the noise differs from row to row, the terms are smooth in
+//! the log precision too, and are interpolated in both.
 
 use std::array;
+use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulp::{Arch, Simd, WithSimd};
+
+use crate::numeric::simd::vectorized;
 
 /// The coordinates that are always kept as they are.
 pub(super) const HEAD: usize = 128;
@@ -31,25 +35,24 @@ pub(super) fn split(length: usize) -> Vec<Range<usize>> {
     std::iter::successors(Some(head), next).collect()
 }
 
-/// Whether a block with these log signal-to-noise ratios at its nodes must be taken row by row.
+/// Whether a block must be taken row by row, given the log signal-to-noise ratios along its nodes.
 pub(super) fn is_rough(log_ratios: &[f64]) -> bool {
     let (first, last) = (log_ratios[0], log_ratios[NODES - 1]);
     (first - last).abs() > GENTLE && first.max(last) > NEGLIGIBLE
 }
 
-fn unit_nodes() -> [f64; NODES] {
-    array::from_fn(|j| -(PI * j as f64 / (NODES - 1) as f64).cos())
-}
+/// The nodes on [−1, 1].
+static UNIT: LazyLock<[f64; NODES]> =
+    LazyLock::new(|| array::from_fn(|j| -(PI * j as f64 / (NODES - 1) as f64).cos()));
 
 /// The positions i of a block's nodes.
 pub(super) fn nodes(rows: &Range<usize>) -> [f64; NODES] {
-    static UNIT: LazyLock<[f64; NODES]> = LazyLock::new(unit_nodes);
     UNIT.map(|t| rows.start as f64 + 1.0 + 0.5 * (t + 1.0) * (rows.len() - 1) as f64)
 }
 
 /// The coefficients, by power of t in [−1, 1], of each node's Lagrange polynomial.
 static LAGRANGE: LazyLock<[[f64; NODES]; NODES]> = LazyLock::new(|| {
-    let nodes = unit_nodes();
+    let nodes = *UNIT;
     let one = array::from_fn(|k| f64::from(k == 0));
     array::from_fn(|j| {
         (0..NODES).filter(|&other| other != j).fold(one, |p: [f64; NODES], other| {
@@ -64,10 +67,62 @@ pub(super) fn interpolant(values: &[f64]) -> [f64; NODES] {
     array::from_fn(|k| LAGRANGE.iter().zip(values).map(|(basis, value)| basis[k] * value).sum())
 }
 
-/// The nodes' weights for 1 and for (value/sigma)², over the finite values of a block.
-pub(super) fn weights(values: &[f64], sigma: f64) -> [[f64; NODES]; 2] {
-    let weight = |sums: &[f64; NODES], j: usize| LAGRANGE[j].iter().zip(sums).map(|(a, b)| a * b).sum();
-    Arch::new().dispatch(PowerSums { values, sigma }).map(|sums| array::from_fn(|j| weight(&sums, j)))
+/// The nodes' weights for 1 and for (X/σ)².
+pub(super) type Weights = [[f64; NODES]; 2];
+
+/// The nodes' weights, from the sums of the powers of t.
+fn at_nodes(sums: [f64; NODES]) -> [f64; NODES] {
+    LAGRANGE.map(|basis| basis.iter().zip(sums).map(|(a, b)| a * b).sum())
+}
+
+/// The weights of the finite values of a block.
+pub(super) fn weights(values: &[f64], sigma: f64) -> Weights {
+    Arch::new().dispatch(PowerSums { values, sigma }).map(at_nodes)
+}
+
+/// For a block whose rows differ in precision: log precisions, each with its weights. `None` if those would
+/// be no shorter than the rows.
+pub(super) fn layers(log_precisions: &[f64], counts: &[f64], squares: &[f64]) -> Option<Vec<(f64, Weights)>> {
+    // Rows fall into bands of log precision, one unit wide; what is not seen at all lands in the lowest.
+    const UNSEEN: f64 = -1e4;
+    let (most, step) = (counts.len() / (2 * NODES * NODES), 2.0 / (counts.len() - 1) as f64);
+    let mut bands: BTreeMap<i32, Box<[[[f64; NODES]; NODES]; 2]>> = BTreeMap::new();
+    let powers = |t: f64| {
+        let mut powers = [1.0; NODES];
+        (1..NODES).for_each(|k| powers[k] = powers[k - 1] * t);
+        powers
+    };
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, log) in log_precisions.iter().map(|log| log.max(UNSEEN)).enumerate() {
+                let (along, across) =
+                    (powers(row as f64 * step - 1.0), powers(2.0 * (log - log.floor()) - 1.0));
+                let sums = bands.entry(log.floor() as i32).or_default();
+                for (sums, weight) in sums.iter_mut().zip([counts[row], squares[row]]) {
+                    for (sums, across) in sums.iter_mut().zip(across) {
+                        *sums = array::from_fn(|k| along[k].mul_add(weight * across, sums[k]));
+                    }
+                }
+                if bands.len() > most {
+                    break;
+                }
+            }
+        },
+    );
+    let band = |(&floor, sums): (&i32, &Box<[[[f64; NODES]; NODES]; 2]>)| {
+        let along = sums.map(|sums| sums.map(at_nodes));
+        let both = along.map(|along| array::from_fn::<_, NODES, _>(|k| at_nodes(along.map(|sums| sums[k]))));
+        let log = move |j: usize| {
+            if f64::from(floor) > UNSEEN {
+                f64::from(floor) + 0.5 * (UNIT[j] + 1.0)
+            } else {
+                f64::NEG_INFINITY
+            }
+        };
+        (0..NODES).map(move |j| (log(j), both.map(|both| both.map(|weights| weights[j]))))
+    };
+    (bands.len() <= most).then(|| bands.iter().flat_map(band).collect())
 }
 
 /// Σ tᵏ and Σ tᵏ (value/sigma)², with t running from −1 to 1 along the values.
@@ -77,7 +132,7 @@ struct PowerSums<'a> {
 }
 
 impl WithSimd for PowerSums<'_> {
-    type Output = [[f64; NODES]; 2];
+    type Output = Weights;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {

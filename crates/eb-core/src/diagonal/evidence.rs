@@ -1,13 +1,14 @@
 //! The evidence of a sequence, its derivatives, and the other criteria for choosing a prior.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use faer::Mat;
 use rayon::prelude::*;
 
-use super::blocks::{self, HEAD, NODES};
-use super::{Sequence, smooth_log_precisions};
+use super::blocks::{self, HEAD, NODES, Weights};
+use super::{Sequence, smooth_log_precision};
 use crate::numeric::normal::LN_2PI;
 use crate::numeric::simd::{dot, product};
 use crate::numeric::{Shares, root_of_increasing};
@@ -23,7 +24,7 @@ const CLEAR: f64 = 5.0;
 const NOISE_RANGE: std::ops::RangeInclusive<f64> = -14.0..=140.0;
 
 /// Weighted positions along the sequence: rows themselves, or the nodes that stand for blocks of them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Nodes {
     pub indices: Indices,
     /// log κ²/σ².
@@ -57,6 +58,8 @@ pub(super) struct Block {
     pub rows: Range<usize>,
     /// Σ (X/σ)².
     pub squares: f64,
+    /// Its place among the compressed nodes; empty if it has none.
+    nodes: Range<usize>,
     exact: OnceLock<Nodes>,
 }
 
@@ -66,8 +69,8 @@ pub struct Diagonal<'a> {
     pub(super) data: &'a Sequence,
     /// The head, then the blocks.
     pub(super) blocks: Vec<Block>,
-    /// The head's rows and every block's nodes, if the noise is smooth along the sequence.
-    compressed: Option<Nodes>,
+    /// The head's rows, then the blocks' nodes.
+    compressed: Nodes,
     /// −½ Σ log 2πσᵢ².
     pub(super) constant: f64,
     pub(super) extent: Extent,
@@ -77,40 +80,56 @@ pub struct Diagonal<'a> {
 impl<'a> Diagonal<'a> {
     pub(super) fn new(data: &'a Sequence) -> Self {
         let terms = data.values.len();
-        let block = |rows| Block { rows, squares: 0.0, exact: OnceLock::new() };
-        let blocks = blocks::split(terms).into_iter().map(block).collect();
-        let extent = Extent { terms, visible: 0, noise: 1.0, signal: 0.0 };
-        let mut this = Self { data, blocks, compressed: None, constant: 0.0, extent, unknown_noise: false };
-        let sizes: Vec<(f64, f64)> = if let Some((sigma, power)) = data.smooth() {
-            this.constant = -((terms - data.missing) as f64) * (0.5 * LN_2PI + sigma.ln());
-            this.compress(sigma, power)
-        } else {
-            let errors = (0..terms).filter(|&row| data.seen(row)).map(|row| data.floored_error(row));
-            this.constant = -errors.map(|error| 0.5 * LN_2PI + error.ln()).sum::<f64>();
-            let size = |k| (this.exact(k).counts.iter().sum(), this.exact(k).squares.iter().sum());
-            in_order(0..this.blocks.len(), terms, size)
+        let block = |rows| Block { rows, squares: 0.0, nodes: 0..0, exact: OnceLock::new() };
+        let log_errors = match data.smooth() {
+            Some((sigma, _)) => (terms - data.missing) as f64 * sigma.ln(),
+            None => (0..terms).filter(|&row| data.seen(row)).map(|row| data.floored_error(row).ln()).sum(),
         };
-        this.blocks.iter_mut().zip(&sizes).for_each(|(block, size)| block.squares = size.1);
+        let mut this = Self {
+            data,
+            blocks: blocks::split(terms).into_iter().map(block).collect(),
+            compressed: Nodes::default(),
+            constant: -0.5 * LN_2PI * (terms - data.missing) as f64 - log_errors,
+            extent: Extent { terms, visible: 0, noise: 1.0, signal: 0.0 },
+            unknown_noise: false,
+        };
+        let sizes = this.compress();
         this.extent = this.measure(&sizes);
         this
     }
 
-    /// Builds the nodes, and returns each block's count and sum of squares.
-    fn compress(&mut self, sigma: f64, power: f64) -> Vec<(f64, f64)> {
-        let weigh = |k: usize| blocks::weights(&self.data.values[self.blocks[k].rows.clone()], sigma);
-        let weights = in_order(1..self.blocks.len(), self.extent.terms, weigh);
-        let Nodes { indices, mut counts, mut squares, .. } = self.exact(0).clone();
-        let mut positions = indices.values().to_vec();
-        let mut sizes = vec![(counts.iter().sum(), squares.iter().sum())];
-        for (block, [for_one, for_square]) in self.blocks[1..].iter().zip(weights) {
-            positions.extend(blocks::nodes(&block.rows));
-            counts.extend(for_one);
-            squares.extend(for_square);
-            sizes.push((for_one.iter().sum(), for_square.iter().sum()));
+    /// The log precisions and weights at the nodes of block `k`, in layers; none if it is kept row by row.
+    fn layers(&self, k: usize) -> Vec<([f64; NODES], Weights)> {
+        let rows = self.blocks[k].rows.clone();
+        if let Some((sigma, power)) = self.data.smooth() {
+            let logs = blocks::nodes(&rows).map(|index| smooth_log_precision(sigma.ln(), power, index.ln()));
+            return vec![(logs, blocks::weights(&self.data.values[rows], sigma))];
         }
-        let indices = Indices::new(positions);
-        let log_precisions = smooth_log_precisions(sigma, power, &indices);
-        self.compressed = Some(Nodes { indices, log_precisions, counts, squares });
+        let Nodes { log_precisions, counts, squares, .. } = self.exact(k);
+        let layers = blocks::layers(log_precisions, counts, squares).unwrap_or_default();
+        layers.into_iter().map(|(log, weights)| ([log; NODES], weights)).collect()
+    }
+
+    /// Builds the nodes, and returns each block's count and sum of squares.
+    fn compress(&mut self) -> Vec<(f64, f64)> {
+        let size = |counts: &[f64], squares: &[f64]| (counts.iter().sum(), squares.iter().sum());
+        let mut nodes = self.exact(0).clone();
+        let (mut positions, mut sizes) =
+            (nodes.indices.values().to_vec(), vec![size(&nodes.counts, &nodes.squares)]);
+        for (k, layers) in (1..).zip(in_order(1..self.blocks.len(), self.extent.terms, |k| self.layers(k))) {
+            let start = positions.len();
+            for (log_precisions, [counts, squares]) in layers {
+                positions.extend(blocks::nodes(&self.blocks[k].rows));
+                nodes.log_precisions.extend(log_precisions);
+                nodes.counts.extend(counts);
+                nodes.squares.extend(squares);
+            }
+            self.blocks[k].nodes = start..positions.len();
+            let (own, start) = if start == positions.len() { (self.exact(k), 0) } else { (&nodes, start) };
+            sizes.push(size(&own.counts[start..], &own.squares[start..]));
+        }
+        self.blocks.iter_mut().zip(&sizes).for_each(|(block, size)| block.squares = size.1);
+        self.compressed = Nodes { indices: Indices::new(positions), ..nodes };
         sizes
     }
 
@@ -157,19 +176,18 @@ impl<'a> Diagonal<'a> {
         sums: impl Fn(&Nodes, &Shares) -> Vec<f64> + Sync,
     ) -> Vec<f64> {
         let shift = -factor.ln();
-        let mut rough: Vec<usize> = (0..self.blocks.len()).collect();
-        let mut parts = Vec::new();
-        if let Some(nodes) = &self.compressed {
-            let log_ratios = nodes.log_ratios(prior);
-            let place = |k: usize| self.blocks[0].rows.len() + (k - 1) * NODES;
-            rough.retain(|&k| k > 0 && blocks::is_rough(&log_ratios[place(k)..]));
-            let mut gentle = std::borrow::Cow::Borrowed(nodes);
-            for &k in &rough {
-                gentle.to_mut().counts[place(k)..][..NODES].fill(0.0);
-                gentle.to_mut().squares[place(k)..][..NODES].fill(0.0);
-            }
-            parts.push(sums(&gentle, &Shares::new(&log_ratios, shift)));
+        let log_ratios = self.compressed.log_ratios(prior);
+        let is_rough = |&k: &usize| {
+            let own = &log_ratios[self.blocks[k].nodes.clone()];
+            own.is_empty() || own.chunks(NODES).any(blocks::is_rough)
+        };
+        let rough: Vec<usize> = (1..self.blocks.len()).filter(is_rough).collect();
+        let mut gentle = Cow::Borrowed(&self.compressed);
+        for nodes in rough.iter().map(|&k| self.blocks[k].nodes.clone()).filter(|nodes| !nodes.is_empty()) {
+            gentle.to_mut().counts[nodes.clone()].fill(0.0);
+            gentle.to_mut().squares[nodes].fill(0.0);
         }
+        let mut parts = vec![sums(&gentle, &Shares::new(&log_ratios, shift))];
         let rows = rough.iter().map(|&k| self.blocks[k].rows.len()).sum();
         parts.extend(in_order(0..rough.len(), rows, |k| {
             let nodes = self.exact(rough[k]);

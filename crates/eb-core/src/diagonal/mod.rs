@@ -196,9 +196,14 @@ fn log_ratios(prior: &Prior, indices: &Indices, log_precisions: &[f64]) -> Vec<f
     logs
 }
 
+/// log κ²/σ² for κ = i^(−`power`).
+fn smooth_log_precision(log_sigma: f64, power: f64, log_index: f64) -> f64 {
+    -2.0 * (log_sigma + power * log_index)
+}
+
 fn smooth_log_precisions(sigma: f64, power: f64, indices: &Indices) -> Vec<f64> {
     let log_sigma = sigma.ln();
-    indices.logs().iter().map(|log| -2.0 * (log_sigma + power * log)).collect()
+    indices.logs().iter().map(|&log| smooth_log_precision(log_sigma, power, log)).collect()
 }
 
 /// The number of values that are not finite, and the largest size among the others.

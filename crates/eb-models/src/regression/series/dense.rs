@@ -67,9 +67,16 @@ impl Solution {
 }
 
 impl Dense {
-    /// The standard deviation of y; never 0, even for constant data.
+    /// The standard deviation of y; for constant data, their size.
     fn spread(&self) -> f64 {
-        (self.squares / self.count).sqrt().max(1e-10 * self.level.abs()).max(1e-80)
+        let (sd, size) = ((self.squares / self.count).sqrt(), self.level.abs());
+        if sd > 1e-13 * size {
+            sd
+        } else if size > 0.0 {
+            size
+        } else {
+            1.0
+        }
     }
 
     /// ΨᵀW(y − Ψθ) for every term, and the weighted sum of squared residuals.
