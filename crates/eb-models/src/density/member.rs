@@ -71,7 +71,7 @@ fn flattened(t: &[f64], mut logs: Vec<f64>, share: f64) -> Vec<f64> {
     let mut densities = logs.clone();
     simd::exp_slice(&mut densities);
     let typical: f64 = t.windows(2).zip(densities.windows(2)).map(|(t, f)| (t[1] - t[0]) * f[0] * f[1]).sum();
-    let gain = 1.0 / (super::knob("FC", 0.1) * typical).max(1e-300);
+    let gain = 1.0 / (super::knob("FC", 0.4) * typical).max(1e-300);
     simd::apply(
         &mut densities,
         #[inline(always)]
@@ -96,8 +96,8 @@ pub(super) struct Member {
 impl Member {
     pub fn new(weight: f64, support: Support, form: Form, bins: &Bins) -> Self {
         let freedom = match &form {
-            Form::Shape(fitted) => super::knob("FS", 2.0) * (fitted.edf() - 1.0),
-            Form::Bells(fitted) => super::knob("FB", 2.0) * (3 * fitted.bells.count() - 1) as f64,
+            Form::Shape(fitted) => super::knob("FS", 3.0) * (fitted.edf() - 1.0),
+            Form::Bells(fitted) => super::knob("FB", 3.0) * (3 * fitted.bells.count() - 1) as f64,
             _ => 0.0,
         };
         let table =

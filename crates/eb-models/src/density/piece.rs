@@ -65,7 +65,7 @@ impl Piece {
         let own: Vec<f64> = spread.iter().map(|spread| spread * spread).collect();
         let Some(guard) = &self.guard else { return [own.clone(), own] };
         let rough = Root::new(std::slice::from_ref(guard)).moments(at);
-        let share = 1.0 / (1.0 + (self.bins.size() / knob("GN", 100.0)).powf(knob("GP", 0.6)));
+        let share = 1.0 / (1.0 + (self.bins.size() / knob("GN", 60.0)).powf(knob("GP", 0.8)));
         let both = |i: usize| {
             // Where the guard is further off than its own doubt allows, it is the one that is wrong.
             let variance = rough.spread[i].powi(2);

@@ -353,7 +353,9 @@ impl Search<'_> {
             .take_while(|found| found.0 > best - knob("BEHIND", 7.0))
             .take(knob("MEMB", 12.0) as usize)
         {
-            let weight = (knob("HEAT", 0.4) * (score - best)).exp();
+            let weight = ((knob("HEAT", 0.35) * (self.bins.size() / 100.0).powf(knob("HP", 0.15))).min(1.0)
+                * (score - best))
+                .exp();
             tracing::debug!(
                 weight,
                 bent = support.scale.is_bent(),

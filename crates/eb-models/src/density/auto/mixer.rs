@@ -1,0 +1,243 @@
+//! Fits mixtures of bells, and finds where one more bell would help.
+
+use std::f64::consts::TAU;
+
+use eb_core::latent::{Matrix, Observations};
+use eb_core::numeric::ln_gamma;
+use eb_core::numeric::simd::{self, dot};
+use eb_core::search::{self, Objective, Range, Slope, Stop};
+
+use crate::density::bells::{Bell, Bells, EACH, FittedBells, SHARED};
+use crate::density::bins::Blur;
+use crate::density::counts::{Counts, LEVEL_VARIANCE};
+use crate::density::knob;
+use crate::shape::Data;
+
+/// A mixture in the running.
+#[derive(Clone)]
+pub(super) struct Blend {
+    pub fitted: FittedBells,
+    /// The log density at the sites.
+    values: Vec<f64>,
+    pub score: f64,
+}
+
+/// A logistic law, whose tails let the data overrule it.
+#[derive(Clone, Copy)]
+struct Belief {
+    centre: f64,
+    scale: f64,
+}
+
+impl Belief {
+    /// The log density, its slope, and the curvature of the parabola that touches it from below.
+    fn at(self, x: f64) -> [f64; 3] {
+        let z = ((x - self.centre) / self.scale).abs().max(1e-6);
+        let fall = (-z).exp();
+        let curvature = (1.0 - fall) / (1.0 + fall) / (z * self.scale * self.scale);
+        [-z - (self.scale * (1.0 + fall).powi(2)).ln(), curvature * (self.centre - x), curvature]
+    }
+}
+
+/// The log posterior of a mixture's parameters.
+#[derive(Clone, Copy)]
+pub(super) struct Mixer<'a> {
+    data: &'a Counts,
+    periodic: bool,
+    mean: f64,
+    sd: f64,
+    /// Whether the bins hide any bell narrower than they are.
+    blurred: bool,
+}
+
+/// A mixture at the sites.
+pub(super) struct State {
+    bells: Bells,
+    values: Vec<f64>,
+    shares: Matrix,
+    beliefs: Vec<[f64; 3]>,
+}
+
+impl Objective for Mixer<'_> {
+    type State = State;
+
+    fn evaluate(&self, point: &[f64], _: Option<&State>) -> Option<(f64, State)> {
+        let (bells, beliefs) =
+            (Bells { parameters: point.to_vec(), periodic: self.periodic }, self.beliefs(point));
+        let (values, shares) = bells.evaluate(self.data.positions());
+        let value = self.data.log_likelihood(&values) + beliefs.iter().map(|[log, ..]| log).sum::<f64>();
+        Some((value, State { bells, values, shares, beliefs }))
+    }
+
+    fn slope(&self, point: &[f64], state: &mut State) -> Slope {
+        let (slopes, expansion) =
+            (state.bells.jacobian(self.data.positions(), &state.shares), self.data.expand(&state.values));
+        let (mut gradient, gram) =
+            (slopes.apply_transposed(&expansion.score), expansion.root.apply(&slopes).gram());
+        let mut curvature = faer::Mat::from_fn(point.len(), point.len(), |j, k| gram[(j.max(k), j.min(k))]);
+        for (k, [_, slope, bend]) in state.beliefs.iter().enumerate() {
+            gradient[k] += slope;
+            curvature[(k, k)] += bend;
+        }
+        Slope { gradient, curvature }
+    }
+}
+
+impl<'a> Mixer<'a> {
+    pub fn new(data: &'a Counts, periodic: bool, blur: Blur) -> Self {
+        let (mean, sd) = data.moments();
+        Self { data, periodic, mean, sd, blurred: blur != Blur::None }
+    }
+
+    fn beliefs(&self, point: &[f64]) -> Vec<[f64; 3]> {
+        let count = (point.len() / EACH) as f64;
+        let each = [
+            Belief { centre: 0.0, scale: knob("NA", 0.3) },
+            Belief { centre: self.mean, scale: knob("NM", 0.7) * self.sd },
+            Belief { centre: self.sd.ln() - knob("NK", 0.8) * count.ln(), scale: knob("NS", 0.35) },
+        ];
+        let level = [-0.5 * (TAU * LEVEL_VARIANCE).ln(), 0.0, 1.0 / LEVEL_VARIANCE];
+        let sharpness = Belief { centre: knob("HM", -2.0), scale: knob("HS", 2.0) }.at(point[1]);
+        let own = point[SHARED..].iter().zip(each.into_iter().cycle()).map(|(&x, belief)| belief.at(x));
+        [level, sharpness].into_iter().chain(own).collect()
+    }
+
+    /// The data at no more sites than these bells need.
+    fn coarsened(&self, bells: &Bells) -> Option<Counts> {
+        let t = self.data.positions();
+        let pace = knob("PACE", 1.0) * self.data.information().powf(0.125);
+        if self.periodic || (t.len() as f64) < 30.0 * pace * (1 + bells.count()) as f64 / 2.0 {
+            return None;
+        }
+        let mut phase: Vec<f64> = t.iter().map(|t| 0.012_345 + 6.0 * pace * t).collect();
+        for bell in bells.each() {
+            phase
+                .iter_mut()
+                .zip(bells.distances(t, bell))
+                .for_each(|(phase, z)| *phase += 4.0 * pace * z / (2.0 + z.abs()));
+        }
+        self.data.coarsened(&phase)
+    }
+
+    /// Climbs from these bells and this log k, unless the score cannot reach `needed`.
+    fn fit(&self, bells: &[Bell], sharpness: f64, needed: f64) -> Option<Blend> {
+        let (count, t, size) = (bells.len() as f64, self.data.positions(), self.data.information());
+        let mut start = Bells { parameters: vec![0.0, sharpness], periodic: self.periodic };
+        let mut ranges = vec![
+            Range { lower: -20.0, upper: 20.0, stride: 0.5 },
+            Range { lower: -20.0, upper: 6.0, stride: 1.0 },
+        ];
+        let typical = bells.iter().map(|bell| bell[0].ln()).sum::<f64>() / count;
+        for &[weight, centre, width] in bells {
+            let at = t.partition_point(|&site| site < centre);
+            let (from, to) = (at.saturating_sub(2), (at + 1).min(t.len() - 1));
+            let spacing = (t[to] - t[from]) / (to - from).max(1) as f64;
+            let least = (if self.blurred { 1.0 } else { 0.6 } * spacing).clamp(1e-12, 1.0);
+            start.parameters.extend([weight.ln() - typical, centre, width.max(least).ln()]);
+            ranges.extend([
+                Range { lower: -30.0, upper: 30.0, stride: 0.7 },
+                Range { lower: -2.0, upper: 3.0, stride: 0.7 * width.max(least) },
+                Range { lower: least.ln(), upper: 2.0, stride: 0.4 },
+            ]);
+        }
+        let coarse = self.coarsened(&start);
+        let mixer = Mixer { data: coarse.as_ref().unwrap_or(self.data), ..*self };
+        let mut densities = start.evaluate(mixer.data.positions()).0;
+        simd::exp_slice(&mut densities);
+        start.parameters[0] = (size / dot(&densities, &mixer.data.points.weight)).ln();
+
+        let constant = self.data.offset() + ln_gamma(count + 1.0) + 0.5 * ranges.len() as f64 * TAU.ln()
+            - knob("NC", 0.5) * count;
+        // The posterior's volume is unknown until the end, but each bell's centre and width take about this much.
+        let hopeless_below = needed - constant + 0.5 * size.ln() + count * (size / count).ln().max(0.0);
+        let stop = Stop { tolerance: knob("NT", 0.03), steps: 30, hopeless_below };
+        let found = search::maximize(&mixer, &ranges, [start.parameters], stop)?;
+        let cholesky =
+            Matrix::from_fn(ranges.len(), ranges.len(), |j, k| found.slope.curvature[(j, k)]).cholesky()?;
+        let (value, state) =
+            if coarse.is_some() { self.evaluate(&found.point, None)? } else { (found.value, found.state) };
+        let score = value + constant - 0.5 * cholesky.log_determinant_of_square();
+        tracing::debug!(score, "{count} bells");
+        let fitted = FittedBells { bells: state.bells, factor: cholesky.lower_inverse() };
+        score.is_finite().then_some(Blend { fitted, values: state.values, score })
+    }
+
+    pub fn single(&self) -> Option<Blend> {
+        self.fit(&[[1.0, self.mean, self.sd]], -2.0, f64::MIN)
+    }
+
+    /// The better of two ways to add a bell: at the greatest excess of counts, or by splitting one in two.
+    pub fn grow(&self, parent: &Blend) -> Option<Blend> {
+        let (bells, residuals) = (&parent.fitted.bells, self.data.expand(&parent.values).score);
+        let (needed, sharpness) = (parent.score - 3.0, bells.parameters[1].clamp(-3.0, 0.0));
+        let added = self
+            .excess(parent, &residuals)
+            .and_then(|new| self.fit(&[bells.each(), vec![new]].concat(), sharpness, needed));
+        if added.as_ref().is_some_and(|added| added.score > parent.score + knob("NSKIP", 3.0)) {
+            return added;
+        }
+        let split = self.fit(&self.split(bells, &residuals), sharpness, needed);
+        [added, split].into_iter().flatten().max_by(|a, b| a.score.total_cmp(&b.score))
+    }
+
+    /// The bell that would fill the run of sites whose counts most exceed the fit.
+    fn excess(&self, parent: &Blend, residuals: &[f64]) -> Option<Bell> {
+        let (t, weights, size) = (self.data.positions(), &self.data.points.weight, self.data.information());
+        let mut densities = parent.values.clone();
+        simd::exp_slice(&mut densities);
+        let mut running = vec![[0.0; 3]];
+        for i in 0..t.len() {
+            let [surplus, expected, width] = running[i];
+            running.push([
+                surplus + residuals[i],
+                expected + weights[i] * densities[i],
+                width + weights[i] / size,
+            ]);
+        }
+        let (mut best, mut strongest) = (None, knob("NEX", 0.0));
+        for length in (1..).map(|power| 1 << power).take_while(|&length| 2 * length < t.len()) {
+            let chance = knob("NCH", 1.0) * (t.len() as f64 / length as f64).ln();
+            for from in (0..=t.len() - length).step_by(length.div_ceil(4)) {
+                let [surplus, expected, width] =
+                    [0, 1, 2].map(|k| running[from + length][k] - running[from][k]);
+                // Close to twice the log likelihood ratio, even where almost nothing was expected.
+                let strength = surplus * surplus / (expected + surplus / 3.0 + 1e-9) - chance;
+                if surplus > 0.0 && strength > strongest {
+                    let centre = 0.5 * (t[from] + t[from + length - 1]);
+                    (best, strongest) =
+                        (Some([(1.5 * surplus / size).min(1.0), centre, 0.4 * width]), strength);
+                }
+            }
+        }
+        best
+    }
+
+    /// The bells, with the one whose residuals show most skew or kurtosis split in two.
+    fn split(&self, mixture: &Bells, residuals: &[f64]) -> Vec<Bell> {
+        let (t, mut bells) = (self.data.positions(), mixture.each());
+        let shares = mixture.evaluate(t).1.scale_rows(residuals);
+        let misfit = |j: usize| {
+            let distances = mixture.distances(t, bells[j]);
+            let moment = |hermite: fn(f64) -> f64, norm: f64| {
+                let values: Vec<f64> = distances.iter().map(|z| hermite(z.clamp(-3.5, 3.5))).collect();
+                dot(&values, shares.column(j)) / (norm * bells[j][0]).sqrt()
+            };
+            (j, moment(|z| z * (z * z - 3.0), 6.0), moment(|z| z * z * (z * z - 6.0) + 3.0, 24.0))
+        };
+        let worst = (0..bells.len()).map(misfit).max_by(|a, b| a.1.hypot(a.2).total_cmp(&b.1.hypot(b.2)));
+        let (j, skew, kurtosis) = worst.unwrap_or_default();
+        // Shares, shifts and widths with which the two have about the mean and the variance of the one.
+        let halves = if kurtosis > skew.abs() {
+            [[0.6, 0.0, 0.65], [0.4, 0.0, 1.35]]
+        } else if -kurtosis > skew.abs() {
+            [[0.5, -0.75, 0.65], [0.5, 0.75, 0.65]]
+        } else {
+            [[0.55, -0.45, 0.65], [0.45, 0.55, 1.05]]
+        };
+        let [weight, centre, width] = bells.swap_remove(j);
+        bells.extend(halves.map(|[share, shift, narrowing]| {
+            [share * weight, centre + shift * skew.signum() * width, narrowing * width]
+        }));
+        bells
+    }
+}
