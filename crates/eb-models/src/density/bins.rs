@@ -4,12 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::sample::{Clump, total};
 use super::scale::Scale;
+use crate::shape::interpolate;
 
 /// A bin is halved while it holds this many times the average, and more than a few observations.
 const CROWDED: f64 = 1.5;
 const FEW: f64 = 3.3;
 /// The narrowest bin, on a scale where the sample's range is 1.
 const NARROWEST: f64 = 1e-11;
+/// The most that light rows may count for, over rows of the typical weight.
+const MOST_PRECISION: f64 = 10.0;
 
 /// What stands between the density and the counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +32,8 @@ pub(super) struct Bins {
     pub edges: Vec<f64>,
     pub counts: Vec<f64>,
     pub blur: Blur,
+    /// Under unequal weights, the mean of each count over its variance. Empty where that is 1.
+    pub precisions: Vec<f64>,
 }
 
 /// What decides that a bin is to be halved.
@@ -57,8 +62,39 @@ impl Bins {
         bins
     }
 
+    /// Allows for weights that are heavier, and so noisier, in some places than in others.
+    pub fn weigh(&mut self, clumps: &[Clump]) {
+        let rows: f64 = clumps.iter().map(Clump::rows).sum();
+        // Groups are large, so that a heavy row does not discount itself.
+        let groups = (0.25 * rows.sqrt()).clamp(1.0, 32.0).floor();
+        let (mut pooled, mut seen) = (Vec::<(f64, Clump)>::new(), 0.0);
+        for clump in clumps {
+            let group = (groups * (seen + 0.499 * clump.rows()) / rows).floor();
+            seen += clump.rows();
+            match pooled.last_mut() {
+                Some((last, sum)) if *last == group => sum.absorb(*clump),
+                _ => pooled.push((group, *clump)),
+            }
+        }
+        let (places, logs): (Vec<f64>, Vec<f64>) =
+            pooled.iter().map(|(_, sum)| (sum.middle(), (sum.count / sum.squares).ln())).unzip();
+        // Rows of almost no weight would otherwise claim to know their nearly empty region exactly.
+        self.precisions = interpolate(&places, &logs, &self.edges[1..])
+            .into_iter()
+            .map(|log| log.exp().min(MOST_PRECISION))
+            .collect();
+    }
+
     pub fn is_whole(&self) -> bool {
-        !self.counts.is_empty() && self.edges.len() == self.counts.len() + 1 && self.edges.is_sorted()
+        !self.counts.is_empty()
+            && self.edges.len() == self.counts.len() + 1
+            && self.edges.is_sorted()
+            && [0, self.counts.len()].contains(&self.precisions.len())
+    }
+
+    /// That of bin `k`, or of the last bin.
+    pub fn precision(&self, k: usize) -> f64 {
+        self.precisions.get(k).or(self.precisions.last()).copied().unwrap_or(1.0)
     }
 
     pub fn size(&self) -> f64 {

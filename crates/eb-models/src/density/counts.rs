@@ -40,8 +40,10 @@ impl Counts {
         counts[before..][..bins.counts.len()].copy_from_slice(&bins.counts);
         let (mut t, mut weight, mut y, mut cells) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut rules: [Option<GaussLegendre>; 33] = [const { None }; 33];
-        for (cell, &count) in edges.windows(2).zip(&counts) {
-            let (width, share) = (cell[1] - cell[0], count / size);
+        for (k, (cell, count)) in edges.windows(2).zip(&mut counts).enumerate() {
+            let (width, share) = (cell[1] - cell[0], *count / size);
+            let precision = bins.precision(k.saturating_sub(before));
+            *count *= precision;
             let wanted = (width * fineness).max(if share > 0.005 { 1.5 + 20.0 * share } else { 1.0 });
             let nodes = if bins.blur == Blur::Rounding { wanted.ceil().min(32.0) as usize } else { 1 };
             let first = t.len();
@@ -50,17 +52,25 @@ impl Counts {
                     rules[nodes].get_or_insert_with(|| GaussLegendre::new(nodes)).on(cell[0], cell[1])
                 {
                     t.push(node);
-                    weight.push(size * part);
+                    weight.push(size * part * precision);
                     y.push(share / width);
                 }
             }
             cells.push(first..t.len());
         }
 
-        let mut log_widths: Vec<f64> = bins.edges.windows(2).map(|bin| size * (bin[1] - bin[0])).collect();
-        simd::ln_slice(&mut log_widths);
+        let (mut exposures, observed): (Vec<f64>, Vec<f64>) = (0..bins.counts.len())
+            .map(|k| {
+                (
+                    size * (bins.edges[k + 1] - bins.edges[k]) * bins.precision(k),
+                    bins.counts[k] * bins.precision(k),
+                )
+            })
+            .unzip();
+        simd::ln_slice(&mut exposures);
         // Integrating the level out of the Poisson likelihood leaves the multinomial one.
-        let mut offset = size + 0.5 * (LEVEL_VARIANCE * size).ln() - dot(&bins.counts, &log_widths);
+        let mut offset =
+            observed.iter().sum::<f64>() + 0.5 * (LEVEL_VARIANCE * size).ln() - dot(&observed, &exposures);
         let windows = match bins.blur {
             Blur::None => {
                 let mut logs = weight.clone();
@@ -76,7 +86,7 @@ impl Counts {
                 kernels: cells.into_iter().map(|sites| (sites.start, weight[sites].to_vec())).collect(),
                 counts,
             }),
-            Blur::Error(sd) => Some(Windows::of_errors(bins, support, &edges, &weight, sd)),
+            Blur::Error(sd) => Some(Windows::of_errors(bins, support, &edges, sd)),
         };
         let mut points = Points::poisson(t, weight, y);
         points.offset = offset;
@@ -101,9 +111,11 @@ impl Counts {
 
 impl Windows {
     /// Each bin, and all that lies beyond on each side, sees the cells between `edges` through a normal error.
-    fn of_errors(bins: &Bins, support: &Support, edges: &[f64], weight: &[f64], sd: f64) -> Self {
+    fn of_errors(bins: &Bins, support: &Support, edges: &[f64], sd: f64) -> Self {
         let mut cells: Vec<f64> = edges.to_vec();
         cells.dedup();
+        let size = bins.size();
+        let weight: Vec<f64> = cells.windows(2).map(|cell| size * (cell[1] - cell[0])).collect();
         cells.iter_mut().for_each(|t| *t = support.scale.x(*t));
         let period = support.bounds[1] - support.bounds[0];
         let turns = if support.periodic { (ERROR_REACH * sd / period).ceil() as i32 } else { 0 };

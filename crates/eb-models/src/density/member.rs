@@ -164,8 +164,8 @@ impl Member {
         }
         let mean: Vec<f64> = self.log_pdf(x).into_iter().map(|log| (0.5 * log).exp()).collect();
         for ((extra, root), &t) in extra.iter_mut().zip(&mean).zip(&t) {
-            // In a tail, the density is what it was at the end, or else zero.
-            *extra = root * root * (0.25 * *extra - (-self.table.fall(t)).exp_m1());
+            // In a tail, the doubt grows to the size of the density itself.
+            *extra = 0.25 * root * root * (*extra - (-self.table.fall(t)).exp_m1());
         }
         Gaussian { factor: factor.scale_rows(&mean), mean, extra }
     }

@@ -185,25 +185,22 @@ impl<'a> Mixer<'a> {
         let (t, weights, size) = (self.data.positions(), &self.data.points.weight, self.data.information());
         let mut densities = parent.values.clone();
         simd::exp_slice(&mut densities);
-        let mut running = vec![[0.0; 3]];
+        let mut running = vec![[0.0; 2]];
         for i in 0..t.len() {
-            let [surplus, expected, width] = running[i];
-            running.push([
-                surplus + residuals[i],
-                expected + weights[i] * densities[i],
-                width + weights[i] / size,
-            ]);
+            let [surplus, expected] = running[i];
+            running.push([surplus + residuals[i], expected + weights[i] * densities[i]]);
         }
         let (mut best, mut strongest) = (None, knob("NEX", 0.0));
         for length in (1..).map(|power| 1 << power).take_while(|&length| 2 * length < t.len()) {
             let chance = knob("NCH", 1.0) * (t.len() as f64 / length as f64).ln();
             for from in (0..=t.len() - length).step_by(length.div_ceil(4)) {
-                let [surplus, expected, width] =
-                    [0, 1, 2].map(|k| running[from + length][k] - running[from][k]);
+                let [surplus, expected] = [0, 1].map(|k| running[from + length][k] - running[from][k]);
                 // Close to twice the log likelihood ratio, even where almost nothing was expected.
                 let strength = surplus * surplus / (expected + surplus / 3.0 + 1e-9) - chance;
                 if surplus > 0.0 && strength > strongest {
-                    let centre = 0.5 * (t[from] + t[from + length - 1]);
+                    let (first, last) = (t[from], t[from + length - 1]);
+                    let (centre, width) =
+                        (0.5 * (first + last), (last - first) * length as f64 / (length - 1) as f64);
                     (best, strongest) =
                         (Some([(1.5 * surplus / size).min(1.0), centre, 0.4 * width]), strength);
                 }

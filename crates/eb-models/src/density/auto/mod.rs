@@ -87,6 +87,9 @@ fn fit_cluster(clumps: &[Clump], sample: &Sample, model: &Density) -> Result<(Pi
     let mut bins =
         Bins::new(clumps, ends, &scales[scales.len() - 1].0, count, [narrowest.min(range / 24.0), widest]);
     bins.blur = model.blur(sample, &bins);
+    if sample.weighted && knob("WEIGH", 1.0) > 0.0 && model.error_sd.is_none() {
+        bins.weigh(clumps);
+    }
     let share = size / sample.size;
     search::search(bins, share, &scales, bounds, periodic).ok_or_else(|| {
         Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1]))

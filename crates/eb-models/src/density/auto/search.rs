@@ -221,14 +221,21 @@ impl Search<'_> {
         if !self.periodic {
             trend = trend.with(Parabola { mean, sd });
         }
-        for (end, nearest) in support.ends.iter().zip([t[0], t[t.len() - 1]]) {
-            if let End::Power(x) = *end {
-                let edge = support.scale.t(x);
-                // An unknown edge could lie anywhere near, which blunts a pole.
-                let doubt = if self.bounds.contains(&x) { 0.0 } else { (edge - edge.clamp(0.0, 1.0)).abs() };
-                let softening = 0.05 * (nearest - edge).abs()
-                    + knob("SOFT", 0.3) * doubt.min(0.2 / self.bins.size() / knob("SOFTN", 0.2));
-                trend = trend.with(Power { edge, softening: softening + 1e-300 });
+        for (side, nearest) in [t[0], t[t.len() - 1]].into_iter().enumerate() {
+            if let End::Power(x) = support.ends[side] {
+                let (edge, size) = (support.scale.t(x), self.bins.size());
+                // A pole is blunted by the doubt about its place, and within a cell of rounding nothing shows it.
+                let unplaced = if self.bounds.contains(&x) {
+                    0.0
+                } else {
+                    (edge - edge.clamp(0.0, 1.0)).abs().min(1.0 / size)
+                };
+                let inner = support.scale.t(self.bins.edges[[1, self.bins.counts.len() - 1][side]]);
+                let cell = if self.bins.blur == Blur::Rounding { (inner - side as f64).abs() } else { 0.0 };
+                trend = trend.with(Power {
+                    edge,
+                    softening: 0.05 * (nearest - edge).abs() + 0.3 * (unplaced + cell) + 1e-300,
+                });
             }
         }
         let spectrum = Spectrum {

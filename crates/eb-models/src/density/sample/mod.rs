@@ -30,6 +30,8 @@ pub(super) struct Sample {
     pub atoms: Vec<Atom>,
     /// The number of observations, atoms included.
     pub size: f64,
+    /// Whether the rows have relative weights that differ.
+    pub weighted: bool,
     /// Whether the clumps are cells of rounding.
     pub rounded: bool,
     /// The width of those cells, if they have one.
@@ -77,7 +79,8 @@ impl Sample {
         clumps
             .iter_mut()
             .for_each(|c| (c.low, c.high) = (c.low.clamp(least, most), c.high.clamp(least, most)));
-        Ok(Self { surveyed, clumps, atoms, size, rounded, step })
+        let weighted = weighted && surveyed.weight.min < surveyed.weight.max;
+        Ok(Self { surveyed, clumps, atoms, size, weighted, rounded, step })
     }
 }
 
