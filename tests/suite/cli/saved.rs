@@ -78,3 +78,32 @@ fn a_changed_body_never_panics() {
         }
     }
 }
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/suite/cli/fixtures");
+
+/// The first numbers of the estimate and its lower limit that the saved fit at `path` predicts.
+fn predictions(path: &str) -> Value {
+    let report = json(&format!("predict {path}"), "");
+    let fit = report["groups"].as_object().and_then(|groups| groups.values().next()).unwrap_or(&report);
+    ["mean", "lower"].iter().flat_map(|key| numbers(&fit[key]).into_iter().step_by(40).take(5)).collect()
+}
+
+#[test]
+fn fits_saved_in_format_1_still_predict_the_same() {
+    for index in 0..fits().len() {
+        let path = format!("{FIXTURES}/format-1-{index}");
+        let expected = serde_json::from_slice(&std::fs::read(format!("{path}.json")).unwrap()).unwrap();
+        assert_close(&predictions(&format!("{path}.fit")), &expected, 1e-8);
+    }
+}
+
+#[test]
+#[ignore = "run once, when a new format is introduced; the files of a released format never change"]
+fn write_the_fixtures_of_this_format() {
+    for (index, (command, text)) in fits().into_iter().enumerate() {
+        let bytes = saved(command, &text);
+        let path = format!("{FIXTURES}/format-{}-{index}", bytes[CHECKSUM - 2]);
+        std::fs::write(format!("{path}.fit"), bytes).unwrap();
+        std::fs::write(format!("{path}.json"), predictions(&format!("{path}.fit")).to_string() + "\n").unwrap();
+    }
+}
