@@ -74,7 +74,7 @@ fn fit(
     reporting.options.check(kind, reporting.at.is_some())?;
     let mut sinks = prepare(file, reporting, save.as_deref())?;
 
-    let input = Input::open(file, dialect, console)?;
+    let input = Input::open(file, &dialect.with_two_words(estimator.is_binary()), console)?;
     let columns = input.choose(keys, [kind != Kind::Sequence, kind != Kind::Density])?;
     let (table, roles, labels) = input.read(columns)?;
     if keys.x.or(keys.y).is_none() && labels.x.eq_ignore_ascii_case("y") && labels.y.eq_ignore_ascii_case("x")
@@ -89,7 +89,7 @@ fn fit(
     let groups = roles.group.map(|_| table.groups());
     let data =
         Data { store: Store::Table(&table, roles), labels, groups, progress: Progress::new(&listener) };
-    let has_evidence_panel = groups.is_none() && (reporting.outputs.plot.is_some() || save.is_some());
+    let has_evidence_panel = groups.is_none() && reporting.outputs.plot.is_some();
     let estimator = if has_evidence_panel { estimator.for_picture() } else { estimator };
     let fitted = estimator.fit(&data).map_err(|error| match error {
         Error::Data(reason) => in_file(file, reason),

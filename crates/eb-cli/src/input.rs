@@ -31,6 +31,9 @@ pub(crate) struct Dialect {
     /// The order of day, month and year in dates such as 01/02/2024
     #[arg(long, value_name = "ORDER", value_parser = PossibleValuesParser::new(["dmy", "mdy", "ymd"]).map(date_order))]
     dates: Option<DateOrder>,
+    /// Whether two words may stand for 0 and 1.
+    #[arg(skip)]
+    two_words: bool,
 }
 
 fn delimiter(text: &str) -> std::result::Result<u8, &'static str> {
@@ -55,6 +58,11 @@ fn date_order(name: String) -> DateOrder {
 }
 
 impl Dialect {
+    /// The same, for a table whose response may be two words.
+    pub fn with_two_words(&self, two_words: bool) -> Self {
+        Self { two_words, ..self.clone() }
+    }
+
     /// What carries over from a user's table to their list of points.
     pub fn spelling(&self) -> Self {
         Self { decimal: self.decimal, dates: self.dates, ..Self::default() }
@@ -62,7 +70,7 @@ impl Dialect {
 
     /// Refuses every option that was given, since there is no table to read.
     pub fn refuse(&self, reason: &str) -> Result<()> {
-        let Self { na, skip, delimiter, decimal, dates } = self;
+        let Self { na, skip, delimiter, decimal, dates, .. } = self;
         let given = [
             ("na", !na.is_empty()),
             ("skip", skip.is_some()),
@@ -110,6 +118,7 @@ impl<'a> Input<'a> {
             missing: dialect.na.iter().map(|spelling| spelling.trim().to_owned()).collect(),
             decimal: dialect.decimal,
             date_order: dialect.dates,
+            two_words: dialect.two_words,
             ..Options::default()
         };
         let bar = console.bar;
@@ -139,7 +148,7 @@ impl<'a> Input<'a> {
             (true, false, &[x]) => roles.x = Some(x),
             (true, false, []) if needs_y => {}
             _ => {
-                let which = if lacks_x && lacks_y { "the columns with --x and --y" } else { "its column" };
+                let which = if lacks_x && lacks_y { "the columns with --x and --y" } else { "a column" };
                 let reason = format!("choose {which}; the columns are {}", self.reader.listing());
                 return Err(Error::setting(if lacks_x { "x" } else { "y" }, reason));
             }

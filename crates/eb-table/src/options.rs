@@ -33,6 +33,8 @@ pub struct Options {
     pub decimal: Option<Decimal>,
     /// The order of day, month and year.
     pub date_order: Option<DateOrder>,
+    /// Whether a column of two words, such as `dead` and `alive`, is read as 0 and 1 in alphabetical order.
+    pub two_words: bool,
     /// Bytes of parsed values held in memory; the rest go to a temporary file.
     pub memory: usize,
 }
@@ -45,6 +47,7 @@ impl Default for Options {
             missing: Vec::new(),
             decimal: None,
             date_order: None,
+            two_words: false,
             memory: 256 << 20,
         }
     }

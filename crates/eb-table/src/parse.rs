@@ -11,7 +11,7 @@ use crate::lines::LineMap;
 use crate::record::{BLANKS, Cursor, Field, first_line, is_comment, is_filler};
 
 /// What is done with one field of each row.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Role {
     Ignore,
     Value(Format),
@@ -35,10 +35,12 @@ pub(crate) type Fault = (u64, String);
 
 pub(crate) struct Parser<'a> {
     pub layout: &'a Layout,
-    /// For each column of the result, the field that it comes from and its role.
-    pub outputs: Vec<(usize, Role)>,
-    /// For each field, its role in the first output that uses it.
-    roles: Vec<Role>,
+    /// For each column of the result, the field that it comes from.
+    outputs: Vec<usize>,
+    /// For each field.
+    pub roles: Vec<Role>,
+    /// A field of dates, to which the time of day in the next field is added.
+    pub timed: Option<usize>,
     pub missing: &'a [String],
     missing_numbers: Vec<f64>,
 }
@@ -68,12 +70,7 @@ impl<'a> Labels<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// A field used twice must have the same role both times.
-    pub fn new(layout: &'a Layout, outputs: Vec<(usize, Role)>, missing: &'a [String]) -> Self {
-        let mut roles = vec![Role::Ignore; layout.kinds.len()];
-        for &(field, role) in &outputs {
-            roles[field] = role;
-        }
+    pub fn new(layout: &'a Layout, outputs: Vec<usize>, roles: Vec<Role>, missing: &'a [String]) -> Self {
         let as_number = |text: &String| {
             [Decimal::Point, Decimal::Comma].into_iter().find_map(|mark| number::parse(text.as_bytes(), mark))
         };
@@ -81,6 +78,7 @@ impl<'a> Parser<'a> {
             layout,
             outputs,
             roles,
+            timed: None,
             missing,
             missing_numbers: missing.iter().filter_map(as_number).collect(),
         }
@@ -117,14 +115,18 @@ impl<'a> Parser<'a> {
                     continue;
                 }
             }
-            for (column, &(field, _)) in columns.iter_mut().zip(&self.outputs) {
+            if let Some(date) = self.timed {
+                values[date] += values[date + 1] / 24.0;
+            }
+            for (column, &field) in columns.iter_mut().zip(&self.outputs) {
                 column.push(values[field]);
             }
             parsed.line_map.push(rows, line);
             rows += 1;
         }
-        for (column, &(_, role)) in columns.iter_mut().zip(&self.outputs) {
-            if matches!(role, Role::Value(Format::Number(_))) && !self.missing_numbers.is_empty() {
+        for (column, &field) in columns.iter_mut().zip(&self.outputs) {
+            if matches!(self.roles[field], Role::Value(Format::Number(_))) && !self.missing_numbers.is_empty()
+            {
                 column
                     .iter_mut()
                     .filter(|value| self.missing_numbers.contains(value))
@@ -195,15 +197,16 @@ impl<'a> Parser<'a> {
         if let Some(hint) = self.width_fault(&fields) {
             let (found, expected) = (fields.len(), self.roles.len());
             return Err(format!(
-                "{} has {found} fields where the table has {expected}; {hint}",
+                "the table has {expected} columns, but {} has {found}; {hint}",
                 excerpt(text)
             ));
         }
-        for &(field, role) in &self.outputs {
+        for (field, role) in self.roles.iter().enumerate() {
             let cell = fields.get(field).map_or(&[][..], |field| field.text);
             let value = match role {
                 Role::Value(format) => format.read(cell, self.missing),
-                _ => labels.code(cell, self.missing),
+                Role::Label => labels.code(cell, self.missing),
+                Role::Ignore => continue,
             };
             values[field] =
                 value.map_err(|reason| format!("in {}, {reason}", self.layout.describe(field)))?;
@@ -220,7 +223,7 @@ impl<'a> Parser<'a> {
             let in_remark = remark < width
                 && fields.len() >= remark
                 && kinds[..remark].iter().all(|&kind| kind == Kind::Value)
-                && self.roles[remark..].iter().all(|&role| role == Role::Ignore);
+                && self.roles[remark..].iter().all(|role| *role == Role::Ignore);
             return (fields.len() != width && !in_remark)
                 .then_some("between blanks, write a missing value as NA and put text with spaces in quotes");
         }

@@ -48,7 +48,7 @@ pub(crate) fn run(
     progress: &(dyn Fn(u64) -> bool + Sync),
 ) -> Result<Table> {
     let is_short = blocks.is_short();
-    let has_labels = parser.outputs.iter().any(|&(_, role)| role == Role::Label);
+    let has_labels = parser.roles.contains(&Role::Label);
     let source = Mutex::new((blocks, 0));
     let finished = AtomicBool::new(false);
     let assembly = Mutex::new(Assembly::new(table, parser.layout.line));

@@ -4,12 +4,12 @@ use std::io::Read;
 
 use crate::blocks::Blocks;
 use crate::cell::format::{Choice, Format, shown_mark};
-use crate::cell::{self, Kind};
+use crate::cell::{self, Kind, date};
 use crate::error::excerpt;
 use crate::layout::Layout;
 use crate::parse::{Parser, Role};
 use crate::record::{Cursor, first_line, is_comment};
-use crate::{Error, Options, Result, Table, pipeline};
+use crate::{DateOrder, Error, Options, Result, Table, pipeline};
 
 /// The rows from which a column's format is chosen, unless they leave it open.
 const FORMAT_ROWS: usize = 100;
@@ -38,8 +38,8 @@ impl<'a> Reader<'a> {
         self.layout.header.names.get(column).map(String::as_str).filter(|name| !name.is_empty())
     }
 
-    /// The columns that hold something. That leaves out the empty one after a closing separator, and the
-    /// unnamed row numbers that R and pandas write first.
+    /// The columns that hold something. That leaves out the empty one after a closing separator, the
+    /// unnamed row numbers that R and pandas write first, and times of day that belong to the dates before them.
     pub fn columns(&self) -> Vec<usize> {
         let Layout { kinds, header, .. } = &self.layout;
         let has_names = header.names.iter().any(|name| !name.is_empty());
@@ -47,7 +47,29 @@ impl<'a> Reader<'a> {
         let is_void = |column: usize| {
             self.name(column).is_none() && (kinds[column] == Kind::Missing || is_index(column))
         };
-        (0..kinds.len()).filter(|&column| !is_void(column)).collect()
+        let is_part_of_date = |column: usize| kinds.len() > 2 && self.is_time_of_day(column);
+        (0..kinds.len()).filter(|&column| !is_void(column) && !is_part_of_date(column)).collect()
+    }
+
+    /// Whether a column holds the time of day for the dates in the one before it.
+    fn is_time_of_day(&self, column: usize) -> bool {
+        let is_named_so = |name: &str| {
+            ["time", "zeit", "uhrzeit", "hour", "heure", "hora"]
+                .iter()
+                .any(|word| cell::loose(name).starts_with(word))
+        };
+        let first = &self.layout.first_cells;
+        let is_day = |cell: &[u8]| {
+            !cell.contains(&b':')
+                && [DateOrder::DayFirst, DateOrder::MonthFirst]
+                    .iter()
+                    .any(|&order| date::parse(cell, Some(order)).is_some())
+        };
+        column > 0
+            && self.layout.kinds.get(column) == Some(&Kind::Value)
+            && self.name(column).is_none_or(is_named_so)
+            && date::hours(&first[column]).is_some()
+            && is_day(&first[column - 1])
     }
 
     fn counts_rows(&self) -> bool {
@@ -121,10 +143,14 @@ impl<'a> Reader<'a> {
             shown_mark(fields.iter().filter(|(_, kind)| **kind == Kind::Value).map(|(field, _)| field.text));
         let choose = |rows| {
             let (lines, cells) = self.cells(column, rows);
-            let choice = Format::choose(&cells, elsewhere, self.layout.delimiter, &self.options);
+            let choice = match self.options.two_words && self.layout.kinds[column] == Kind::Text {
+                true => Format::two_words(&cells)
+                    .ok_or((0, "the head of the table holds only one word".to_owned())),
+                false => Format::choose(&cells, elsewhere, self.layout.delimiter, &self.options),
+            };
             let place = self.layout.describe(column);
             let refuse = |(at, reason): (usize, String)| Error::Line {
-                line: lines[at],
+                line: lines.get(at).copied().unwrap_or(self.layout.line),
                 reason: format!("in {place}, {reason}"),
             };
             choice
@@ -157,15 +183,26 @@ impl<'a> Reader<'a> {
         }
         let mut table = Table::new(columns.len() + usize::from(label.is_some()), self.options.memory);
         table.notes.clone_from(&self.layout.notes);
-        let mut outputs = Vec::new();
+        let mut roles = vec![Role::Ignore; width];
         for &column in columns {
             let (format, note) = self.format(column)?;
             table.notes.extend(note);
             table.dates.push(format.is_date());
-            outputs.push((column, Role::Value(format)));
+            roles[column] = Role::Value(format);
         }
-        outputs.extend(label.map(|column| (column, Role::Label)));
-        let parser = Parser::new(&self.layout, outputs, &self.options.missing);
+        label.into_iter().for_each(|column| roles[column] = Role::Label);
+        let timed = columns
+            .iter()
+            .copied()
+            .find(|&column| self.is_time_of_day(column + 1) && roles[column + 1] == Role::Ignore);
+        if let Some(date) = timed {
+            roles[date + 1] = Role::Value(Format::Clock);
+            let [dates, times] = [date, date + 1].map(|column| self.layout.describe(column));
+            table.notes.push(format!("the times in {times} are added to the dates in {dates}"));
+        }
+        let outputs = columns.iter().copied().chain(label).collect();
+        let mut parser = Parser::new(&self.layout, outputs, roles, &self.options.missing);
+        parser.timed = timed;
         pipeline::run(self.blocks, &parser, table, progress)
     }
 }

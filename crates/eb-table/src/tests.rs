@@ -106,6 +106,41 @@ fn date_spellings_agree() {
 }
 
 #[test]
+fn months_and_quarters_start_on_their_first_day() {
+    for cell in ["2024-04", "04/2024", "April 2024", "Apr-24", "2024Q2", "2024-Q2"] {
+        assert_eq!(values(&read(&format!("t,y\n{cell},1\n"), &["t"]).unwrap()), [[Some(19814.0)]], "{cell}");
+    }
+}
+
+#[test]
+fn a_time_of_day_joins_the_date_before_it() {
+    for text in
+        ["2024-01-31 06:00 1\n2024-01-31 18:00 2\n", "Date;Time;y\n31.01.2024;6:00;1\n31.01.2024;18:00;2\n"]
+    {
+        assert_eq!(Reader::new(text.as_bytes(), Options::default()).unwrap().columns(), [0, 2]);
+        assert_eq!(values(&read(text, &["1"]).unwrap()), [[Some(19753.25), Some(19753.75)]]);
+    }
+    assert_eq!(values(&read("Date,Sleep,y\n2024-01-31,7:30,1\n", &["1"]).unwrap()), [[Some(19753.0)]]);
+}
+
+#[test]
+fn export_details_are_not_the_header() {
+    for text in ["Station,Bonn\nHeight,60\n\nx,y\n1,2\n2,3\n3,4\n", "Station:,Bonn\nx,y\n1,2\n"] {
+        assert_eq!(Reader::new(text.as_bytes(), Options::default()).unwrap().listing(), "1 \"x\", 2 \"y\"");
+    }
+}
+
+#[test]
+fn two_words_are_zero_and_one_on_request() {
+    let read = |text: &str| {
+        read_with(text.as_bytes(), &["y"], None, Options { two_words: true, ..Options::default() })
+    };
+    let text = "x,y\n1,dead\n2,alive\n3,NA\n4,Dead\n5,alive\n";
+    assert_eq!(values(&read(text).unwrap()), [[Some(1.0), Some(0.0), None, Some(1.0), Some(0.0)]]);
+    assert!(read(&format!("{text}6,ill\n")).unwrap_err().to_string().starts_with("line 7"));
+}
+
+#[test]
 fn what_is_ambiguous_or_faulty_is_named() {
     for (text, expected) in [
         ("x,y\n01/02/2024,1\n01/03/2024,2\n", "--dates"),
@@ -114,13 +149,15 @@ fn what_is_ambiguous_or_faulty_is_named() {
         ("x,y\n1,about 5\n2,3\n3,4\n", "line 2: in column \"y\", \"about 5\" is not a number"),
         ("x,y\n1,2\n2,3\n3,4 kg\n", "line 4"),
         ("x,y\n1,2\nrestarted\n2,3\n3,4\n", "line 3"),
-        ("x,y\n1,2\n2,1,234\n3,4\n", "line 3: \"2,1,234\" has 3 fields"),
+        ("x,y\n1,2\n2,1,234\n3,4\n", "line 3: the table has 2 columns, but \"2,1,234\" has 3"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "the header on line 1 has 2"),
         ("x y z\n1 2 3\n1 3\n2 3 4\n", "line 3"),
         ("x,y\n2024-02-28,1\n2024-02-30,2\n2024-03-01,2\n", "line 3"),
         ("x,y,y\n1,2,3\n", "several columns"),
         ("a,b\n1,2\n", "no column \"x\"; the columns are 1 \"a\", 2 \"b\""),
         ("x,y\n", "no data rows"),
+        ("x,y\n1,2\n2,3\n3;4\n", "line 4"),
+        (&"PK\u{3}\u{4}\0\0".repeat(9), "not UTF-8 text"),
         ("", "empty"),
     ] {
         let message = refusal(text, &["x", "y"]);

@@ -128,6 +128,7 @@ pub struct Estimator {
     pub(crate) settings: Settings,
     pub(crate) period: Option<f64>,
     pub(crate) keep_sentinels: bool,
+    is_binary: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -145,6 +146,11 @@ impl Estimator {
             self.settings = Settings::Regression(model.profiled(true));
         }
         self
+    }
+
+    /// Whether the response is one of two values.
+    pub fn is_binary(&self) -> bool {
+        self.is_binary
     }
 
     /// Which model this is.
@@ -187,7 +193,7 @@ impl CommonOptions {
     }
 
     fn estimator(&self, settings: Settings, period: Option<f64>) -> Estimator {
-        Estimator { settings, period, keep_sentinels: self.keep_sentinels }
+        Estimator { settings, period, keep_sentinels: self.keep_sentinels, is_binary: false }
     }
 }
 
@@ -219,7 +225,8 @@ impl RegressOptions {
             Regression::method,
         )?;
         model.check()?;
-        Ok(self.common.estimator(Settings::Regression(model), self.period))
+        let is_binary = self.response.as_deref() == Some("binary");
+        Ok(Estimator { is_binary, ..self.common.estimator(Settings::Regression(model), self.period) })
     }
 }
 

@@ -140,6 +140,11 @@ pub(crate) fn parse(cell: &[u8], order: Option<DateOrder>) -> Option<f64> {
         text.separator()?;
     }
     let first = text.part()?;
+    if let (Part::Digits(year, 4), [b'Q' | b'q', quarter] | [b'-' | b' ', b'Q' | b'q', quarter]) =
+        (first, text.0)
+    {
+        return days(year, 3 * u32::from(quarter.checked_sub(b'1')?) + 1, 1);
+    }
     let separator = text.separator()?;
     let second = text.part()?;
     if text.0.is_empty() {
@@ -172,18 +177,23 @@ fn day_of(parts: [Part; 3], order: Option<DateOrder>) -> Option<f64> {
         | ([Digits(month, _), Digits(day, ..=2), year], Some(DateOrder::MonthFirst)) => (year, month, day),
         _ => return None,
     };
+    days(full_year(year)?, month, day)
+}
+
+fn full_year(year: Part) -> Option<u32> {
     match year {
-        Digits(year, 4) => days(year, month, day),
-        Digits(year, 2) => days(year + if year < CENTURY_PIVOT { 2000 } else { 1900 }, month, day),
+        Part::Digits(year, 4) => Some(year),
+        Part::Digits(year, 2) => Some(year + if year < CENTURY_PIVOT { 2000 } else { 1900 }),
         _ => None,
     }
 }
 
-/// `2024-01`, `01/2024` or `Jan 2024`.
+/// `2024-01`, `01/2024`, `Jan 2024`, or `Jan-24` as spreadsheets write it.
 fn month_start(first: Part, second: Part, separator: u8) -> Option<f64> {
     use Part::{Digits, Month};
     match (first, second) {
         (Month(month), Digits(year, 4)) | (Digits(year, 4), Month(month)) => days(year, month, 1),
+        (Month(month), year) if separator == b'-' => days(full_year(year)?, month, 1),
         (Digits(year, 4), Digits(month, _)) | (Digits(month, _), Digits(year, 4)) => {
             days(year, month, 1).filter(|_| b"-/".contains(&separator))
         }

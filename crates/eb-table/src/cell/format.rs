@@ -1,5 +1,8 @@
 //! How a column spells its values, fixed once from the head of the table.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use super::{date, is_missing, number, plain};
 use crate::error::excerpt;
 use crate::{DateOrder, Decimal, Options};
@@ -8,13 +11,15 @@ use crate::{DateOrder, Decimal, Options};
 const COMPACT_DATES: usize = 5;
 
 /// The spelling of one column.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Format {
     /// With no mark, the head held only whole numbers, and each cell must speak for itself.
     Number(Option<Decimal>),
     Date(Option<DateOrder>),
     CompactDate,
     Clock,
+    /// Two words, for 0 and 1.
+    Words([Vec<u8>; 2]),
 }
 
 /// A format, and what a user should be told about the choice.
@@ -22,12 +27,12 @@ pub(crate) type Choice = (Format, Option<String>);
 
 impl Format {
     /// The value of a cell, NaN if it is missing, or why it has none.
-    pub fn read(self, cell: &[u8], missing: &[String]) -> Result<f64, String> {
+    pub fn read(&self, cell: &[u8], missing: &[String]) -> Result<f64, String> {
         if missing.iter().any(|spelling| spelling.as_bytes() == cell) {
             return Ok(f64::NAN);
         }
         let text = &*plain(cell);
-        let value = match self {
+        let value = match *self {
             Self::Number(Some(mark)) => number::parse(text, mark),
             Self::Number(None) => match Marks::of(text) {
                 Marks::Either if text.contains(&b',') => return Err(either_mark(cell)),
@@ -36,11 +41,14 @@ impl Format {
             Self::Date(order) => date::parse(text, order),
             Self::CompactDate => date::compact(text),
             Self::Clock => date::hours(text),
+            Self::Words(ref words) => {
+                words.iter().position(|word| word.eq_ignore_ascii_case(text)).map(|at| at as f64)
+            }
         };
         value.or_else(|| is_missing(text, missing).then_some(f64::NAN)).ok_or_else(|| self.refusal(cell))
     }
 
-    fn refusal(self, cell: &[u8]) -> String {
+    fn refusal(&self, cell: &[u8]) -> String {
         let shown = excerpt(cell);
         let other_mark = matches!(Marks::of(cell), Marks::Only(_));
         match self {
@@ -55,10 +63,25 @@ impl Format {
                 format!("{shown} is not a date like those above it; to read numbers, pass --decimal point")
             }
             Self::Clock => format!("{shown} is not a time of day like those above it"),
+            Self::Words([zero, one]) => format!("{shown} is neither {} nor {}", excerpt(zero), excerpt(one)),
         }
     }
 
-    pub fn is_date(self) -> bool {
+    /// The two commonest words of `cells`, in alphabetical order.
+    pub fn two_words(cells: &[Vec<u8>]) -> Option<Choice> {
+        let mut counts = BTreeMap::new();
+        for cell in cells {
+            counts.entry(cell.to_ascii_lowercase()).or_insert((0, cell)).0 += 1;
+        }
+        let mut words: Vec<_> = counts.into_values().collect();
+        words.sort_by_key(|&(count, _)| Reverse(count));
+        let mut words = words.first_chunk::<2>()?.map(|(_, word)| word.clone());
+        words.sort_by_key(|word| word.to_ascii_lowercase());
+        let note = format!("{} is read as 0 and {} as 1", excerpt(&words[0]), excerpt(&words[1]));
+        Some((Self::Words(words), Some(note)))
+    }
+
+    pub fn is_date(&self) -> bool {
         matches!(self, Self::Date(_) | Self::CompactDate)
     }
 

@@ -123,7 +123,11 @@ impl<'a> Body<'a> {
     /// The records just above the rows that may hold their names, from the top down.
     pub fn headings(&self) -> &[Record<'a>] {
         let above = &self.records[..self.first];
-        let count = above.iter().rev().take(HEADER_LINES).take_while(|record| self.spans(record)).count();
+        // A gap above a line parts it from the titles and export details further up.
+        let belongs = |&at: &usize| {
+            self.spans(&above[at]) && above.get(at + 1).is_none_or(|below| below.line <= above[at].line + 1)
+        };
+        let count = (0..above.len()).rev().take(HEADER_LINES).take_while(belongs).count();
         &above[above.len() - count..]
     }
 

@@ -51,7 +51,12 @@ fn is_prose(fields: &[Field], layout: &Layout, missing: &[String]) -> bool {
     let filled = fields.iter().filter(|field| !field.text.is_empty()).count();
     let opens_with_words = kinds[0] == Kind::Text && fields.len() != layout.kinds.len();
     let lone_text = kinds[0] == Kind::Text && filled == 1 && fields.len() == 1;
-    lone_text || (holds(Kind::Text) && (!holds(Kind::Value) || opens_with_words))
+    // Digits without a word are a faulty row.
+    let has_words =
+        fields.iter().flat_map(|field| field.text).any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+    let has_digits = fields.iter().flat_map(|field| field.text).any(u8::is_ascii_digit);
+    (has_words || !has_digits)
+        && (lone_text || (holds(Kind::Text) && (!holds(Kind::Value) || opens_with_words)))
 }
 
 /// A row labelled as a total, unless that label is an ordinary value of the rows above.

@@ -90,7 +90,9 @@ impl Header {
 /// The line with the most distinct names: titles and group names leave gaps or repeat, units are bracketed.
 fn best_heading(headings: &[&Record], width: usize) -> Option<usize> {
     let distinct = |record: &Record| {
-        let is_name = |text: &&[u8]| !matches!(text, [] | [b'(' | b'[', ..] | [b's', b'e', b'p', b'=', ..]);
+        let is_name = |text: &&[u8]| {
+            !matches!(text, [] | [b'(' | b'[', ..] | [b's', b'e', b'p', b'=', ..] | [.., b':'])
+        };
         record.fields.iter().map(|field| field.text).filter(is_name).collect::<BTreeSet<_>>().len()
     };
     // Above one column, the upper line is more likely a title; above several, the lower is more likely units.
@@ -98,7 +100,7 @@ fn best_heading(headings: &[&Record], width: usize) -> Option<usize> {
     let is_padded_title = |at: usize| width > 2 && headings[at].filled_width() == 1;
     (0..headings.len())
         .filter(|&at| !is_padded_title(at))
-        .max_by_key(|&at| (distinct(headings[at]), rank(at)))
+        .max_by_key(|&at| (distinct(headings[at]), headings[at].count(Kind::Value) == 0, rank(at)))
 }
 
 /// Names on a line with one field too many (`Data: y x`) or too few (R's row names). Any other line of names

@@ -18,6 +18,9 @@ const SAMPLE_ROWS: usize = 200;
 /// A separator stays in the running if it explains this share of the rows that the best one explains.
 const CONTENDER_SHARE: f64 = 0.8;
 
+/// More control characters than this at the very top are no accident: the input is not text.
+const STRAY_CONTROLS: usize = 16;
+
 /// Where the rows are, and what their columns hold.
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -25,6 +28,8 @@ pub(crate) struct Layout {
     /// What most cells of each column are; `Missing` only if all are.
     pub kinds: Vec<Kind>,
     pub header: Header,
+    /// The first row's cell in each column.
+    pub first_cells: Vec<Vec<u8>>,
     /// The first row's offset in the head, and its line.
     pub start: usize,
     pub line: u64,
@@ -85,6 +90,13 @@ fn declared_delimiter(head: &[u8]) -> Option<u8> {
 impl Layout {
     /// `head` holds whole lines, and starts after the lines to skip.
     pub fn find(head: &[u8], options: &Options) -> Result<Self> {
+        if head.iter().take(512).filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count()
+            > STRAY_CONTROLS
+        {
+            return Err(Error::Table(
+                "this is not UTF-8 text; export a workbook as CSV, and unpack a compressed file first".into(),
+            ));
+        }
         let given = options.delimiter.or(declared_delimiter(head));
         let delimiters = match given {
             Some(delimiter) => vec![delimiter],
@@ -116,7 +128,17 @@ impl Layout {
         let header = Header::find(&body, &head[..first.offset], &mut notes)?;
         let mut kinds = body.kinds.clone();
         kinds.resize(header.width(), Kind::Missing);
-        Ok(Self { delimiter: body.delimiter, kinds, header, start: first.offset, line: first.line, notes })
+        let mut first_cells: Vec<_> = first.fields.iter().map(|field| field.text.to_vec()).collect();
+        first_cells.resize(header.width(), Vec::new());
+        Ok(Self {
+            delimiter: body.delimiter,
+            kinds,
+            header,
+            first_cells,
+            start: first.offset,
+            line: first.line,
+            notes,
+        })
     }
 
     /// A column as a message names it.
@@ -138,8 +160,6 @@ fn no_table(head: &[u8], options: &Options) -> Error {
         format!("nothing is left after skipping {} lines", options.skip)
     } else if head.trim_ascii().is_empty() {
         "the input is empty".into()
-    } else if head.contains(&0) {
-        "this is not UTF-8 text; export a workbook as CSV, and unpack a compressed file first".into()
     } else {
         "no data rows found: no line near the top holds numbers or dates; if the table starts far down or has \
          an unusual separator, pass --skip or --delimiter"
