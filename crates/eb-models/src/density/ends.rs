@@ -4,14 +4,27 @@ use eb_core::numeric::simd;
 use serde::{Deserialize, Serialize};
 
 use super::bins::{Bins, Blur};
-use super::knob;
 
-/// The exponents g tried for a distribution function that starts as distanceᵍ. A cliff has 1.
-const EXPONENTS: [f64; 9] = [1.0, 0.25, 0.5, 0.75, 1.4, 2.0, 3.0, 4.5, 7.0];
+/// The exponents g tried for a distribution function that starts as distanceᵍ: poles, and smooth falls. A cliff
+/// has 1, and a tail that fades away is much like a high power.
+const POLES: [f64; 3] = [0.25, 0.5, 0.75];
+const FALLS: [f64; 4] = [1.4, 2.0, 3.0, 4.5];
+const FADING: f64 = 7.0;
 /// The numbers of observations that may have been expected between the edge and the nearest one.
 const UNSEEN: [f64; 3] = [0.3, 1.0, 2.5];
 /// An unknown edge is equally likely anywhere within this share of the range beyond the data.
 const EDGE_REACH: f64 = 1.0 / 6.0;
+
+/// Minus the log prior odds of an edge that no bound announces. A false one costs more than a missed one.
+const EDGE_COST: f64 = 4.5;
+/// The same for a power at a given bound.
+const BOUND_POWER_COST: f64 = 1.0;
+/// An edge is fitted if it explains the bins near the end to within this many nats of the best exponent, and its
+/// odds there are no worse than this.
+const SLACK: f64 = 4.0;
+const LEAST_ODDS: f64 = -10.0;
+/// A bound within this many spacings of the data is where they end.
+const AT_THE_BOUND: f64 = 5.0;
 
 /// How a density ends on one side.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +59,7 @@ struct Margin {
 
 impl Margin {
     fn new(bins: &Bins, side: usize) -> Self {
-        let (last, wanted) = (bins.counts.len(), knob("MARGIN", 3.0) * bins.size().sqrt());
+        let (last, wanted) = (bins.counts.len(), 3.0 * bins.size().sqrt());
         let mut margin = Self { distances: vec![0.0], counts: Vec::new() };
         let mut seen = 0.0;
         for k in 0..last {
@@ -65,6 +78,20 @@ impl Margin {
     fn gap(&self, exponent: f64, unseen: f64) -> f64 {
         let share = (unseen / (unseen + self.counts.iter().sum::<f64>())).powf(1.0 / exponent);
         self.distances[self.counts.len()] * share / (1.0 - share)
+    }
+
+    /// The gap, no wider than `room`, that best goes with one of these exponents, and its log likelihood.
+    /// Wider gaps have the more prior mass.
+    fn best_gap(&self, exponents: &[f64], room: f64) -> (f64, f64) {
+        let tried = exponents.iter().flat_map(|&exponent| {
+            UNSEEN
+                .map(|unseen| self.gap(exponent, unseen).min(room))
+                .map(|gap| (gap, self.log_likelihood(exponent, gap)))
+        });
+        let merit = |(gap, fit): (f64, f64)| fit + gap.max(self.gap(1.0, 1.0)).ln();
+        tried
+            .reduce(|best, next| if merit(next) > merit(best) + 1e-9 { next } else { best })
+            .unwrap_or_default()
     }
 
     /// The log likelihood of the counts, if the distribution function is this power from `gap` outside the end.
@@ -103,47 +130,44 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
     // How well the first bin places an edge.
     let first = margin.counts[0].max(1.0);
     let grain = margin.distances[1] / if bins.blur == Blur::Rounding { 0.3 * first.sqrt() } else { first };
-    let cost = |doubt: f64| knob("EDGE", 4.5) + (reach / doubt).max(1.0).ln();
+    let cost = |doubt: f64| EDGE_COST + (reach / doubt.max(grain)).max(1.0).ln();
+    let spacing = margin.gap(1.0, 1.0);
+    let is_bounded = room <= AT_THE_BOUND * spacing;
 
-    let tried = EXPONENTS
-        .into_iter()
-        .flat_map(|exponent| UNSEEN.map(|unseen| (exponent, margin.gap(exponent, unseen))));
-    let fits = tried
-        .map(|(exponent, gap)| (margin.log_likelihood(exponent, gap.min(room)), exponent, gap.min(room)));
-    let (best, exponent, gap) =
-        fits.fold((f64::NEG_INFINITY, 1.0, 0.0), |a, b| if b.0 > a.0 + 1e-9 { b } else { a });
     let inside = if bins.blur == Blur::Rounding && room > 0.0 {
         (1.0 - margin.filled()) * margin.distances[1]
     } else {
         0.0
     };
     let flat = margin.log_likelihood(1.0, -inside) - 1.0;
-    let spacing = margin.gap(1.0, 1.0);
+    let faded = margin.log_likelihood(FADING, margin.gap(FADING, 1.0).min(room));
+    let [pole, fall] = [&POLES[..], &FALLS].map(|exponents| margin.best_gap(exponents, room));
+    let best = flat.max(faded).max(pole.1).max(fall.1);
+    // Counts are so large in coarse bins that a slope alone would rule an edge out.
+    let least = best - SLACK - 0.01 * margin.counts.iter().sum::<f64>();
 
-    // Counts are so large in coarse bins that a slope alone would rule a cliff out.
-    let slack = knob("SLACK", 4.0) + 0.01 * margin.counts.iter().sum::<f64>();
-    let mut found = Vec::new();
-    let mut offer = |end: End, cost: f64, fit: f64| found.push(Ending { end, cost, odds: fit - cost });
-    if room > 5.0 * spacing && flat > best - slack {
-        offer(
-            End::Cliff(outwards(-inside)),
-            cost(spacing.max(grain)),
-            flat.max(best - 2.0) + knob("CLIFFFIRST", 4.0),
-        );
+    // An edge also gains from the empty stretch beyond it, which these bins do not show.
+    let mut found = vec![Ending { odds: if is_bounded { faded.max(flat + 1.0) } else { faded }, ..open }];
+    let mut offer = |end: End, cost: f64, fit: f64| {
+        if found.iter().all(|known| known.end != end) {
+            found.push(Ending { end, cost, odds: fit - cost });
+        }
+    };
+    if !is_bounded && flat > least {
+        offer(End::Cliff(outwards(-inside)), cost(spacing), flat.max(best - 2.0) + 4.0);
     }
-    if exponent < knob("MAXEXP", 5.0) {
-        let (gap, fit) = (gap.max(grain.min(spacing)), best + knob("POWERFIRST", 2.0));
-        if room <= 3.0 * gap.max(spacing) {
-            offer(End::Power(bound), 1.0, fit - 2.0);
-        } else {
-            offer(End::Power(outwards(gap)), cost((knob("PW", 2.0) * gap).max(grain)) + knob("PC", 0.0), fit);
+    // A false pole does harm, so it must beat the cliff.
+    for ((gap, fit), needed) in [(pole, least.max(flat)), (fall, least.max(faded))] {
+        let gap = gap.max(grain.min(spacing));
+        if fit > needed && room <= 3.0 * gap.max(spacing) {
+            offer(End::Power(bound), BOUND_POWER_COST, fit);
+        } else if fit > needed {
+            offer(End::Power(outwards(gap)), cost(2.0 * gap), fit + 2.0);
         }
     }
-    let faded = margin.log_likelihood(7.0, margin.gap(7.0, 1.0).min(room));
-    offer(End::Open, 0.0, if room <= 5.0 * spacing { faded.max(flat + 1.0) } else { faded });
     found.sort_by(|a, b| b.odds.total_cmp(&a.odds));
     let top = found[0].odds;
     found.iter_mut().for_each(|ending| ending.odds -= top);
-    found.retain(|ending| ending.odds > -knob("ODDS", 10.0));
+    found.retain(|ending| ending.odds > LEAST_ODDS);
     found
 }

@@ -4,9 +4,10 @@ use eb_core::numeric::{log_sum_exp, random, simd};
 use eb_core::{Error, Result};
 use rayon::prelude::*;
 
+use super::DensityFit;
 use super::member::Member;
 use super::piece::Root;
-use super::{DensityFit, knob};
+use super::support::fold;
 use crate::Curve;
 use crate::curve::{Link, Mixture, Moments, Reach, check_points};
 
@@ -37,11 +38,9 @@ fn check_drawn(count: usize, each: usize) -> Result<()> {
 impl DensityFit {
     /// Each member with its share of the whole.
     fn members(&self) -> impl Iterator<Item = (f64, &Member)> {
-        let all = self
-            .pieces
+        self.pieces
             .iter()
-            .flat_map(|piece| piece.members.iter().map(|member| (piece.share * member.weight, member)));
-        all
+            .flat_map(|piece| piece.members.iter().map(|member| (piece.share * member.weight, member)))
     }
 
     fn sum(&self, at: &[f64], of: impl Fn(&Member, &[f64]) -> Vec<f64>) -> Vec<f64> {
@@ -78,12 +77,7 @@ impl DensityFit {
 
     /// `x`, moved by whole periods into the range.
     fn fold(&self, x: f64) -> f64 {
-        let (start, end) = self.range;
-        if self.periodic && !(start..=end).contains(&x) {
-            start + (x - start).rem_euclid(end - start)
-        } else {
-            x
-        }
+        if self.periodic { fold(x, self.range.into()) } else { x }
     }
 
     fn probabilities(&self, at: &[f64]) -> Vec<f64> {
@@ -203,7 +197,7 @@ impl DensityFit {
             length += piece.tube_length();
         }
         let [spread, band_spread] = variances.map(|variances| variances.into_iter().map(f64::sqrt).collect());
-        let reach = Reach { freedom: Reach::KNOWN_NOISE, length: knob("LEN", 1.0) * length };
+        let reach = Reach { freedom: Reach::KNOWN_NOISE, length };
         Ok(Curve::new(at, Moments { centre, spread }, Link::SquareRoot, reach).with_band_spread(band_spread))
     }
 }

@@ -12,6 +12,11 @@ use super::table::Table;
 use crate::curve::Gaussian;
 use crate::shape::Fitted;
 
+/// Each parameter flattens a member as much as this many observations would; see [`flattened`].
+const FLATTENING: f64 = 3.0;
+/// A density is high from this share of its value at a typical observation.
+const HIGH: f64 = 0.4;
+
 /// The posterior of a log density on its axis, up to a constant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Form {
@@ -45,6 +50,15 @@ impl Form {
         }
     }
 
+    /// The effective number of parameters that the estimate is flattened for; the talk's model is left as it is.
+    fn freedom(&self) -> f64 {
+        match self {
+            Self::Shape(fitted) => (fitted.edf() - 1.0).max(0.0),
+            Self::Bells(fitted) => (3 * fitted.bells.count() - 1) as f64,
+            Self::Series(_) | Self::Bump => 0.0,
+        }
+    }
+
     /// The number of coefficients.
     fn width(&self) -> usize {
         match self {
@@ -71,7 +85,7 @@ fn flattened(t: &[f64], mut logs: Vec<f64>, share: f64) -> Vec<f64> {
     let mut densities = logs.clone();
     simd::exp_slice(&mut densities);
     let typical: f64 = t.windows(2).zip(densities.windows(2)).map(|(t, f)| (t[1] - t[0]) * f[0] * f[1]).sum();
-    let gain = 1.0 / (super::knob("FC", 0.4) * typical).max(1e-300);
+    let gain = 1.0 / (HIGH * typical).max(1e-300);
     simd::apply(
         &mut densities,
         #[inline(always)]
@@ -95,11 +109,7 @@ pub(super) struct Member {
 
 impl Member {
     pub fn new(weight: f64, support: Support, form: Form, bins: &Bins) -> Self {
-        let freedom = match &form {
-            Form::Shape(fitted) => super::knob("FS", 3.0) * (fitted.edf() - 1.0),
-            Form::Bells(fitted) => super::knob("FB", 3.0) * (3 * fitted.bells.count() - 1) as f64,
-            _ => 0.0,
-        };
+        let freedom = FLATTENING * form.freedom();
         let table =
             support.table(bins, |t| flattened(t, form.log_density(t), freedom / (bins.size() + freedom)));
         Self { weight, table, support, form }

@@ -1,18 +1,20 @@
 //! The density of one cluster of a sample: an average of members.
 
-use eb_core::numeric::linspace;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
 use super::ends::End;
-use super::knob;
+
 use super::member::{Form, Member};
 use super::sample::{Clump, total};
 use super::scale::Scale;
 use super::support::Support;
 use crate::curve::{Gaussian, Mixture, Moments};
 
+/// A run of fewer observations, far from the rest, is a few wild values.
 pub(super) const LEAST_CLUSTER: f64 = 9.5;
+/// At this size, pointwise intervals go half way to the guard's. Larger samples miss fewer features.
+const HALF_GUARDED: f64 = 60.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Piece {
@@ -40,7 +42,7 @@ impl Piece {
             (clumps[0].low - reach, clumps[clumps.len() - 1].high + reach, total(clumps));
         let support =
             Support { scale: Scale::plain(low, high), ends: [End::Open; 2], bounds, periodic: false };
-        let edges = linspace(low.max(bounds[0]), high.min(bounds[1]), 2).collect();
+        let edges = vec![low.max(bounds[0]), high.min(bounds[1])];
         let bins = Bins { edges, counts: vec![count], ..Bins::default() };
         let member = Member::new(1.0, support, Form::Bump, &bins);
         let log_evidence = count * member.log_pdf(&[clumps[0].middle()])[0];
@@ -65,12 +67,11 @@ impl Piece {
         let own: Vec<f64> = spread.iter().map(|spread| spread * spread).collect();
         let Some(guard) = &self.guard else { return [own.clone(), own] };
         let rough = Root::new(std::slice::from_ref(guard)).moments(at);
-        let share = 1.0 / (1.0 + (self.bins.size() / knob("GN", 60.0)).powf(knob("GP", 0.8)));
+        let share = 1.0 / (1.0 + (self.bins.size() / HALF_GUARDED).powf(0.8));
         let both = |i: usize| {
             // Where the guard is further off than its own doubt allows, it is the one that is wrong.
             let variance = rough.spread[i].powi(2);
-            let wide =
-                own[i].max(variance + (rough.centre[i] - centre[i]).powi(2).min(knob("GB", 2.0) * variance));
+            let wide = own[i].max(variance + (rough.centre[i] - centre[i]).powi(2).min(2.0 * variance));
             (own[i] + share * (wide - own[i]), wide)
         };
         <(Vec<f64>, Vec<f64>)>::from_iter((0..at.len()).map(both)).into()

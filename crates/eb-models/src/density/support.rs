@@ -4,15 +4,22 @@ use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
 use super::ends::End;
-use super::knob;
+
 use super::scale::Scale;
 use super::table::{Table, Tail};
 use crate::shape::Axis;
 
+/// An open end is modelled this share of the range beyond the data, and further in a small sample.
+const PADDING: f64 = 0.2;
 /// The slowest fall of an open tail, in the logarithm over the range of the data.
 const SLOWEST_FALL: f64 = 6.0;
 /// A table has at least this many knots over the data, so that it looks smooth.
-const LEAST_KNOTS: f64 = 192.0;
+const LEAST_KNOTS: f64 = 96.0;
+
+/// `x`, moved by whole periods into the one from `start` to `end`.
+pub(super) fn fold(x: f64, [start, end]: [f64; 2]) -> f64 {
+    if (start..=end).contains(&x) { x } else { start + (x - start).rem_euclid(end - start) }
+}
 
 /// An axis t on which the data span [0, 1], and how the density ends on each side.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,17 +38,12 @@ impl Support {
 
     /// `x`, moved by whole periods to lie between the bounds.
     pub fn fold(&self, x: f64) -> f64 {
-        let [start, end] = self.bounds;
-        if self.periodic && !(start..=end).contains(&x) {
-            start + (x - start).rem_euclid(end - start)
-        } else {
-            x
-        }
+        if self.periodic { fold(x, self.bounds) } else { x }
     }
 
     /// The t as far as which the density is modelled, for a sample of `size`.
     fn limits(&self, size: f64) -> [f64; 2] {
-        let padding = knob("PAD", 0.2).max(1.5 / size.sqrt());
+        let padding = PADDING.max(1.5 / size.sqrt());
         let limit = |side: usize, open: f64| match self.ends[side] {
             End::Open => open,
             End::Cliff(x) | End::Power(x) => self.scale.t(x),
@@ -100,6 +102,7 @@ impl Support {
         }
         knots.sort_by(f64::total_cmp);
         knots.dedup();
+        knots.shrink_to_fit();
 
         let (logs, last, size) = (log_density(&knots), knots.len() - 1, bins.size());
         let bounds = self.scale.all(&self.bounds);

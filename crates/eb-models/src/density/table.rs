@@ -61,6 +61,7 @@ impl Table {
         let mass = below[below.len() - 1] + logs[logs.len() - 1].exp() * tails[1].beyond(0.0);
         logs.iter_mut().for_each(|log| *log -= mass.ln());
         below.iter_mut().for_each(|below| *below /= mass);
+        below.shrink_to_fit();
         Self { knots, logs, tails, below }
     }
 

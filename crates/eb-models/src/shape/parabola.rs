@@ -27,7 +27,7 @@ impl Basis for Parabola {
 
     /// An exponential law has the coefficients (−1, 0), and a normal one (0, −½).
     fn variances(&self) -> Variances {
-        fixed_variances(vec![crate::density::knob("V1", 0.25), crate::density::knob("V2", 0.0625)], 0)
+        fixed_variances(vec![0.25, 0.0625], 0)
     }
 
     fn add_phase(&self, sites: &Sites, phase: &mut [f64]) {

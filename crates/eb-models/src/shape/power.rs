@@ -29,7 +29,7 @@ impl Basis for Power {
 
     /// Powers in use run from about −1 to 3.
     fn variances(&self) -> Variances {
-        fixed_variances(vec![crate::density::knob("VP", 2.0)], 0)
+        fixed_variances(vec![2.0], 0)
     }
 
     fn add_phase(&self, sites: &Sites, phase: &mut [f64]) {

@@ -7,11 +7,21 @@ use eb_core::numeric::ln_gamma;
 use eb_core::numeric::simd::{self, dot};
 use eb_core::search::{self, Objective, Range, Slope, Stop};
 
+use super::arena::Arena;
 use crate::density::bells::{Bell, Bells, EACH, FittedBells, SHARED};
 use crate::density::bins::Blur;
 use crate::density::counts::{Counts, LEVEL_VARIANCE};
-use crate::density::knob;
+use crate::density::support::Support;
 use crate::shape::Data;
+
+/// Minus the log prior odds of each further bell. Errors hide what spare bells do to the density, so there
+/// they cost more.
+const BELL_COST: f64 = 0.5;
+const BLURRED_BELL_COST: f64 = 2.0;
+/// The bells' widths are expected to fall as this power of their number.
+const NARROWING: f64 = 0.8;
+/// A new bell that gains this many nats spares the trial of a split.
+const CLEAR_GAIN: f64 = 3.0;
 
 /// A mixture in the running.
 #[derive(Clone)]
@@ -43,11 +53,10 @@ impl Belief {
 #[derive(Clone, Copy)]
 pub(super) struct Mixer<'a> {
     data: &'a Counts,
-    periodic: bool,
+    support: &'a Support,
+    blur: Blur,
     mean: f64,
     sd: f64,
-    /// Whether the bins hide any bell narrower than they are.
-    blurred: bool,
 }
 
 /// A mixture at the sites.
@@ -63,7 +72,7 @@ impl Objective for Mixer<'_> {
 
     fn evaluate(&self, point: &[f64], _: Option<&State>) -> Option<(f64, State)> {
         let (bells, beliefs) =
-            (Bells { parameters: point.to_vec(), periodic: self.periodic }, self.beliefs(point));
+            (Bells { parameters: point.to_vec(), periodic: self.support.periodic }, self.beliefs(point));
         let (values, shares) = bells.evaluate(self.data.positions());
         let value = self.data.log_likelihood(&values) + beliefs.iter().map(|[log, ..]| log).sum::<f64>();
         Some((value, State { bells, values, shares, beliefs }))
@@ -84,20 +93,39 @@ impl Objective for Mixer<'_> {
 }
 
 impl<'a> Mixer<'a> {
-    pub fn new(data: &'a Counts, periodic: bool, blur: Blur) -> Self {
-        let (mean, sd) = data.moments();
-        Self { data, periodic, mean, sd, blurred: blur != Blur::None }
+    pub fn new(arena: &'a Arena<'_>) -> Self {
+        let (mean, sd) = arena.data.moments();
+        Self { data: &arena.data, support: &arena.support, blur: arena.bins.blur, mean, sd }
+    }
+
+    /// The least width that the data can tell from zero, for a bell at `centre`.
+    fn least_width(&self, centre: f64) -> f64 {
+        let (t, scale) = (self.data.positions(), self.support.scale);
+        let at = t.partition_point(|&site| site < centre);
+        let (from, to) = (at.saturating_sub(2), (at + 1).min(t.len() - 1));
+        let spacing = (t[to] - t[from]) / (to - from).max(1) as f64;
+        let least = match self.blur {
+            Blur::None => 0.6 * spacing,
+            Blur::Rounding => spacing,
+            Blur::Error(sd) => {
+                // Errors give up detail only slowly as the sample grows.
+                let (x, reach) = (scale.x(centre), 0.8 * sd * self.data.information().max(100.0).powf(-0.1));
+                spacing.max(scale.t(x + reach) - scale.t(x - reach))
+            }
+        };
+        least.clamp(1e-12, 1.0)
     }
 
     fn beliefs(&self, point: &[f64]) -> Vec<[f64; 3]> {
         let count = (point.len() / EACH) as f64;
+        // The bells have like weights, lie within the sample, and are more likely normal than sharp.
         let each = [
-            Belief { centre: 0.0, scale: knob("NA", 0.3) },
-            Belief { centre: self.mean, scale: knob("NM", 0.7) * self.sd },
-            Belief { centre: self.sd.ln() - knob("NK", 0.8) * count.ln(), scale: knob("NS", 0.35) },
+            Belief { centre: 0.0, scale: 0.3 },
+            Belief { centre: self.mean, scale: 0.7 * self.sd },
+            Belief { centre: self.sd.ln() - NARROWING * count.ln(), scale: 0.35 },
         ];
         let level = [-0.5 * (TAU * LEVEL_VARIANCE).ln(), 0.0, 1.0 / LEVEL_VARIANCE];
-        let sharpness = Belief { centre: knob("HM", -2.0), scale: knob("HS", 2.0) }.at(point[1]);
+        let sharpness = Belief { centre: -2.0, scale: 2.0 }.at(point[1]);
         let own = point[SHARED..].iter().zip(each.into_iter().cycle()).map(|(&x, belief)| belief.at(x));
         [level, sharpness].into_iter().chain(own).collect()
     }
@@ -105,8 +133,8 @@ impl<'a> Mixer<'a> {
     /// The data at no more sites than these bells need.
     fn coarsened(&self, bells: &Bells) -> Option<Counts> {
         let t = self.data.positions();
-        let pace = knob("PACE", 1.0) * self.data.information().powf(0.125);
-        if self.periodic || (t.len() as f64) < 30.0 * pace * (1 + bells.count()) as f64 / 2.0 {
+        let pace = self.data.information().powf(0.125);
+        if self.support.periodic || (t.len() as f64) < 15.0 * pace * (1 + bells.count()) as f64 {
             return None;
         }
         let mut phase: Vec<f64> = t.iter().map(|t| 0.012_345 + 6.0 * pace * t).collect();
@@ -121,18 +149,15 @@ impl<'a> Mixer<'a> {
 
     /// Climbs from these bells and this log k, unless the score cannot reach `needed`.
     fn fit(&self, bells: &[Bell], sharpness: f64, needed: f64) -> Option<Blend> {
-        let (count, t, size) = (bells.len() as f64, self.data.positions(), self.data.information());
-        let mut start = Bells { parameters: vec![0.0, sharpness], periodic: self.periodic };
+        let (count, size) = (bells.len() as f64, self.data.information());
+        let mut start = Bells { parameters: vec![0.0, sharpness], periodic: self.support.periodic };
         let mut ranges = vec![
             Range { lower: -20.0, upper: 20.0, stride: 0.5 },
             Range { lower: -20.0, upper: 6.0, stride: 1.0 },
         ];
         let typical = bells.iter().map(|bell| bell[0].ln()).sum::<f64>() / count;
         for &[weight, centre, width] in bells {
-            let at = t.partition_point(|&site| site < centre);
-            let (from, to) = (at.saturating_sub(2), (at + 1).min(t.len() - 1));
-            let spacing = (t[to] - t[from]) / (to - from).max(1) as f64;
-            let least = (if self.blurred { 1.0 } else { 0.6 } * spacing).clamp(1e-12, 1.0);
+            let least = self.least_width(centre);
             start.parameters.extend([weight.ln() - typical, centre, width.max(least).ln()]);
             ranges.extend([
                 Range { lower: -30.0, upper: 30.0, stride: 0.7 },
@@ -146,11 +171,13 @@ impl<'a> Mixer<'a> {
         simd::exp_slice(&mut densities);
         start.parameters[0] = (size / dot(&densities, &mixer.data.points.weight)).ln();
 
-        let constant = self.data.offset() + ln_gamma(count + 1.0) + 0.5 * ranges.len() as f64 * TAU.ln()
-            - knob("NC", 0.5) * count;
+        let cost = if matches!(self.blur, Blur::Error(_)) { BLURRED_BELL_COST } else { BELL_COST };
+        // The factorial counts the orders of the bells, each of which is a maximum.
+        let constant =
+            self.data.offset() + ln_gamma(count + 1.0) + 0.5 * ranges.len() as f64 * TAU.ln() - cost * count;
         // The posterior's volume is unknown until the end, but each bell's centre and width take about this much.
         let hopeless_below = needed - constant + 0.5 * size.ln() + count * (size / count).ln().max(0.0);
-        let stop = Stop { tolerance: knob("NT", 0.03), steps: 30, hopeless_below };
+        let stop = Stop { tolerance: 0.03, steps: 30, hopeless_below };
         let found = search::maximize(&mixer, &ranges, [start.parameters], stop)?;
         let cholesky =
             Matrix::from_fn(ranges.len(), ranges.len(), |j, k| found.slope.curvature[(j, k)]).cholesky()?;
@@ -173,7 +200,7 @@ impl<'a> Mixer<'a> {
         let added = self
             .excess(parent, &residuals)
             .and_then(|new| self.fit(&[bells.each(), vec![new]].concat(), sharpness, needed));
-        if added.as_ref().is_some_and(|added| added.score > parent.score + knob("NSKIP", 3.0)) {
+        if added.as_ref().is_some_and(|added| added.score > parent.score + CLEAR_GAIN) {
             return added;
         }
         let split = self.fit(&self.split(bells, &residuals), sharpness, needed);
@@ -190,9 +217,9 @@ impl<'a> Mixer<'a> {
             let [surplus, expected] = running[i];
             running.push([surplus + residuals[i], expected + weights[i] * densities[i]]);
         }
-        let (mut best, mut strongest) = (None, knob("NEX", 0.0));
+        let (mut best, mut strongest) = (None, 0.0);
         for length in (1..).map(|power| 1 << power).take_while(|&length| 2 * length < t.len()) {
-            let chance = knob("NCH", 1.0) * (t.len() as f64 / length as f64).ln();
+            let chance = (t.len() as f64 / length as f64).ln();
             for from in (0..=t.len() - length).step_by(length.div_ceil(4)) {
                 let [surplus, expected] = [0, 1].map(|k| running[from + length][k] - running[from][k]);
                 // Close to twice the log likelihood ratio, even where almost nothing was expected.

@@ -1,5 +1,6 @@
 //! The default: each cluster gets the average, by evidence, of the candidates that a search finds.
 
+mod arena;
 mod mixer;
 mod search;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Density;
 use super::bins::{Bins, resolution};
 use super::counts::Counts;
-use super::knob;
+
 use super::member::{Form, Member};
 use super::piece::{LEAST_CLUSTER, Piece};
 use super::sample::{Clump, LEAST_VALUES, Sample, clusters, total};
@@ -21,13 +22,17 @@ use crate::shape::{Fitted, Frame, Waves};
 
 /// The plain axis is tried only if the middle half of the sample takes this share of it.
 const LEAST_BULK: f64 = 0.02;
+/// A bent axis is tried if a normal law gains this many nats on it, and this many more for each observation.
+const LEAST_GAIN: (f64, f64) = (1.0, 0.002);
+/// Minus the log prior odds of a bent axis, which has two fitted parameters.
+const BEND_COST: f64 = 2.0;
 /// Bins narrower than this share of the error's standard deviation would add only cost.
 const FINEST_OF_ERROR: f64 = 0.4;
 
 /// What the search of the largest cluster leaves for the report.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Choice {
-    /// The scores of the best run of normal mixtures, from one component up.
+    /// The scores of the best run of mixtures, from one bell up.
     mixtures: Vec<f64>,
     /// Whether some cluster called for more waves than are allowed.
     cut_short: bool,
@@ -69,29 +74,28 @@ pub(super) fn fit(sample: &Sample, model: &Density, strays: &mut Vec<f64>) -> Re
 fn fit_cluster(clumps: &[Clump], sample: &Sample, model: &Density) -> Result<(Piece, Choice)> {
     let (size, (ends, bounds), periodic) = (total(clumps), model.extent(clumps), model.period.is_some());
     let (quantiles, range) = (Quantiles::new(clumps), ends[1] - ends[0]);
-    // Each axis, with minus its log prior probability; the bent one has two fitted parameters.
+
     let mut scales = Vec::new();
     if periodic || quantiles.spread() > LEAST_BULK * range {
         scales.push((Scale::plain(ends[0], ends[1]), 0.0));
     }
     if !periodic {
         let (bent, gain) = quantiles.normalising();
-        if scales.is_empty() || gain > knob("BGAIN", 1.0) + knob("BGAINN", 0.002) * size {
-            scales.push((bent, knob("BCOST", 2.0) + knob("BCOSTN", 0.0) * (size / 100.0).max(1.0).ln()));
+        if scales.is_empty() || gain > LEAST_GAIN.0 + LEAST_GAIN.1 * size {
+            scales.push((bent, BEND_COST));
         }
     }
 
-    let count = knob("RES", 1.0) * resolution(size);
+    let count = resolution(size);
     let widest = if scales[0].0.is_bent() { f64::MAX } else { 2.0 * range / count };
     let narrowest = FINEST_OF_ERROR * model.error_sd.unwrap_or(0.0);
     let mut bins =
         Bins::new(clumps, ends, &scales[scales.len() - 1].0, count, [narrowest.min(range / 24.0), widest]);
     bins.blur = model.blur(sample, &bins);
-    if sample.weighted && knob("WEIGH", 1.0) > 0.0 && model.error_sd.is_none() {
+    if sample.weighted && model.error_sd.is_none() {
         bins.weigh(clumps);
     }
-    let share = size / sample.size;
-    search::search(bins, share, &scales, bounds, periodic).ok_or_else(|| {
+    search::Search::new(&bins, bounds, periodic).run(&scales, size / sample.size).ok_or_else(|| {
         Error::data(format!("no density can be fitted to the values from {} to {}", ends[0], ends[1]))
     })
 }
@@ -111,7 +115,7 @@ pub(super) fn describe(piece: &Piece) -> Description {
 
 impl Choice {
     pub fn warnings(&self) -> Option<String> {
-        let most = search::MOST_TERMS;
+        let most = arena::MOST_TERMS;
         self.cut_short.then(|| {
             format!("the density has finer detail than {most} terms can follow, and is smoothed over it")
         })
@@ -138,7 +142,7 @@ impl Choice {
 
 fn along_knee(member: &Member, fitted: &Fitted, bins: &Bins) -> Option<Profile> {
     let [variance, chosen, alpha] = fitted.shape.first::<Waves>()?.spectrum();
-    let data = Counts::new(bins, &member.support, search::FINENESS);
+    let data = Counts::new(bins, &member.support, arena::FINENESS);
     let frame = Frame::new(&data, member.support.axis());
     let start = fitted.mode(&frame.sites.t);
     let point = |shift: f64| {

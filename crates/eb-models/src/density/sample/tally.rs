@@ -8,8 +8,8 @@ use crate::rows::{Cells, Collect, Columns, Reduction, Rows, Surveyed};
 
 /// Up to this many rows, sorting them is as quick as a histogram.
 const MOST_SORTED: u64 = 1 << 13;
-/// A cell that holds more than this share of the sample may hide detail.
-const CROWDED: f64 = 1.0 / 256.0;
+/// A cell that holds this many times the average may hide detail.
+const CROWDED: f64 = 40.0;
 /// Each refinement resolves some thousand times more, so these reach the precision of the values.
 const MOST_REFINEMENTS: usize = 4;
 
@@ -149,12 +149,12 @@ pub(super) fn clumps(rows: &dyn Rows, surveyed: &Surveyed, reading: Reading) -> 
         let rows = Collect.run(rows)?;
         return Ok(joined(rows.x.iter().zip(&rows.weight).map(|(&x, &w)| reading.clump(x, w)).collect()));
     }
-    let budget = if surveyed.used < 1 << 25 { 1 << 12 } else { 1 << 14 };
+    let budget = if surveyed.used < 1 << 24 { 1 << 12 } else { 1 << 14 };
     let limits = reading.fold.map_or((surveyed.x.min, surveyed.x.max), |(period, _)| (0.0, period));
     let mut clumps =
         Tally { cells: Cells::even(limits.0, limits.1, budget), limits, reading }.occupied(rows)?;
     for _ in 0..MOST_REFINEMENTS {
-        let coarse = too_coarse(&clumps);
+        let coarse = too_coarse(&clumps, CROWDED * total(&clumps) / budget as f64);
         let (Some(&first), Some(&last)) = (coarse.first(), coarse.last()) else { break };
         let (limits, parts) = ((clumps[first].low, clumps[last].high), (budget / coarse.len()).max(2));
         let mut edges = Vec::new();
@@ -171,8 +171,8 @@ pub(super) fn clumps(rows: &dyn Rows, surveyed: &Surveyed, reading: Reading) -> 
 }
 
 /// The clumps of several values that are crowded, or far denser than their neighbours, as at an atom or a pole.
-fn too_coarse(clumps: &[Clump]) -> Vec<usize> {
-    let (crowd, last) = (CROWDED * total(clumps), clumps.len().saturating_sub(1));
+fn too_coarse(clumps: &[Clump], crowd: f64) -> Vec<usize> {
+    let last = clumps.len().saturating_sub(1);
     let room = |i: usize| {
         let from = if i == 0 { clumps[0].low } else { clumps[i - 1].high };
         clumps.get(i + 1).map_or(clumps[i].high, |next| next.low) - from

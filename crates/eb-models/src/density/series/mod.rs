@@ -168,7 +168,11 @@ pub(super) fn fit(sample: &Sample, model: &Density, family: &Family) -> Result<(
             None => state.learning > STILL_LEARNING,
         };
         if wants_more && terms < most {
-            terms = (2 * terms).min(most);
+            let is_faint = |&j: &usize| {
+                sample.size * selection.prior.log_variance(0.85 * j as f64).exp() < STILL_LEARNING
+            };
+            let least = if selection.prior.as_sieve().is_some() { 2 * terms } else { terms * 3 / 2 };
+            terms = (least..most).step_by(8).find(is_faint).unwrap_or(most);
             continue;
         }
         let mut members = Vec::new();
