@@ -47,7 +47,7 @@ struct Splitter<'a> {
 
 /// The number of even bins that resolves anything that `size` observations can show of a smooth density.
 pub(super) fn resolution(size: f64) -> f64 {
-    (7.0 * size.powf(0.42)).clamp(40.0, 2000.0)
+    (7.0 * size.powf(0.42)).min(200.0 * size.powf(0.11)).max(40.0)
 }
 
 impl Bins {

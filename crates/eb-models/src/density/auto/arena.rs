@@ -70,6 +70,7 @@ impl<'a> Arena<'a> {
             trend: self.trend(),
             spectrum,
             terms: (FIRST_TERMS, (telling / 2).clamp(FIRST_TERMS, MOST_TERMS)),
+            suspect_sites: 1,
             bar: bar + self.cost,
             kept: Vec::new(),
         }
