@@ -4,8 +4,7 @@
 //! likelihood's maximiser falls where εₙ is near its least value, and the posterior contracts at that value.
 //!
 //! ```
-//! use eb_core::prior::{Family, Prior};
-//! use eb_theory::{Constants, Problem, Truth};
+//! use eb_theory::{Constants, Family, Prior, Problem, Truth};
 //!
 //! let truth = Truth::power(1.0)?;
 //! let eps = eb_theory::radius(&Prior::regularity(1.0)?, &truth, 1e4)?;
@@ -13,7 +12,7 @@
 //!
 //! let sets = Problem::new(truth).sets(&Family::regularity(), 1e8, Constants::default())?;
 //! assert!(sets.contains(1.0) && !sets.contains(2.0));
-//! # Ok::<(), eb_core::Error>(())
+//! # Ok::<(), eb_theory::Error>(())
 //! ```
 
 mod ball;
@@ -25,11 +24,12 @@ mod series;
 mod sets;
 mod truth;
 
-use eb_core::Result;
-use eb_core::prior::Prior;
+
 
 pub use concentration::Concentration;
 pub use conditions::{Condition, Status};
+pub use eb_core::prior::{Family, Hyper, Law, Prior, Spectrum};
+pub use eb_core::{Error, Result};
 pub use problem::{Operator, Problem};
 pub use rate::{Rate, Rates, Source};
 pub use sets::{Constants, Sets};
@@ -52,5 +52,5 @@ fn within(name: &str, value: f64, least: f64, most: f64) -> Result<f64> {
     }
     let spell = |x: f64| if x == 0.0 || (1e-3..1e4).contains(&x) { x.to_string() } else { format!("{x:e}") };
     let reason = format!("must be from {} to {}, not {value:?}", spell(least), spell(most));
-    Err(eb_core::Error::setting(name, reason))
+    Err(Error::setting(name, reason))
 }

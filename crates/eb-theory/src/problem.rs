@@ -82,9 +82,9 @@ impl Problem {
     /// log Π(‖θ − θ₀‖₂ ≤ `radius`), over the infinite sequence.
     ///
     /// The error is about 1e-12 of max(1, |log Π|) for a Gaussian prior, and 1e-9 for other sieves. The
-    /// answer is −∞ if a sieve cannot reach the ball, or if it is below about −1e250.
+    /// answer is −∞ if a sieve cannot reach the ball, and may be where it is below −1e150.
     pub fn small_ball(&self, prior: &Prior, radius: f64) -> Result<f64> {
-        let square = within("radius", radius, 1e-100, 1e100)?.powi(2);
+        let square = within("radius", radius, 1e-50, 1e100)?.powi(2);
         self.check(prior)?;
         Ok(match prior.as_sieve().filter(|_| !prior.is_gaussian()) {
             Some(sieve) => SieveBall::new(self, sieve).log_probability(square),

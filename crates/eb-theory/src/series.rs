@@ -120,8 +120,9 @@ impl Rest {
                     if size <= 1e-18 * sum {
                         return sum;
                     }
-                    if (power(10.0 * here) - power(here)).abs() < 1e-11 || here > FURTHEST {
-                        return if excess > 1e-9 { sum + size / excess } else { f64::INFINITY };
+                    let falls = excess > 1e-9;
+                    if (falls && (power(10.0 * here) - power(here)).abs() < 1e-11) || here > FURTHEST {
+                        return if falls { sum + size / excess } else { f64::INFINITY };
                     }
                     let next = panel_end(here, &steepness);
                     sum += GaussLegendre::sixteen().integrate(here, next, |t| log_term(t).exp());
@@ -144,7 +145,7 @@ mod tests {
             (Rest::After(0.0).of(log_term) / exact - 1.0).abs() < 1e-13
         };
         assert!(close(&|t| -2.0 * t.ln(), PI * PI / 6.0));
-        assert!([3.0, 0.09, 1e-7].iter().all(|rate: &f64| close(&|t| -rate * t, 1.0 / rate.exp_m1())));
+        assert!([3.0, 0.09, 1e-7, 1e-30].iter().all(|rate: &f64| close(&|t| -rate * t, 1.0 / rate.exp_m1())));
         assert!(close(&|t| -(t * t + 1e4).ln(), PI / 200.0 - 0.5e-4));
         assert_eq!(Rest::After(0.0).of(&|t| -t.ln()), f64::INFINITY);
     }

@@ -67,7 +67,7 @@ impl SmallBallOptions {
                     "the probability is 0: the truth beyond the sieve's last term is longer than the radius"
                         .to_owned()
                 }
-                None => "the log probability is below -1e250, and is reported as -inf".to_owned(),
+                None => "the log probability is below -1e150, and is reported as -inf".to_owned(),
             });
         }
         let report =
@@ -106,7 +106,7 @@ fn with_concentration(
     radius: f64,
     exponent: f64,
 ) -> Result<Report> {
-    if !prior.is_gaussian() || radius < 2e-100 {
+    if !prior.is_gaussian() || radius < 2e-50 {
         return Ok(report);
     }
     let (lower, upper) = (problem.concentration(prior, radius)?, problem.concentration(prior, 0.5 * radius)?);

@@ -10,7 +10,7 @@ use crate::options::PriorOptions;
 use crate::report::short;
 use crate::{Progress, Report, Result};
 
-const CURVE_POINTS: usize = 80;
+const CURVE_POINTS: usize = 48;
 
 /// Lambda_0, the hyper-parameters on which the marginal likelihood settles, and the best radius eps_n0
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
@@ -150,7 +150,7 @@ fn panel(sets: &Sets, given: Option<f64>, values: &[f64], radii: &[f64]) -> Pane
     if sets.floor > 0.3 * sets.best_radius {
         panel = panel.with(level(sets.floor, Colour::GREY).labelled("mn"));
     }
-    panel.layers.extend(given.map(|x| Layer::new(Mark::Rule { x })));
+    panel.layers.extend(given.map(|x| Layer::new(Mark::Rule { x }).coloured(Colour::series(2)).labelled("given")));
     let best = Layer::points(vec![sets.best], vec![sets.best_radius]).coloured(Colour::series(1));
     panel.with(Layer::line(values.to_vec(), radii.to_vec()).labelled("εn")).with(best.labelled("εn,0"))
 }

@@ -19,7 +19,7 @@ const CUT: f64 = 1.5;
 /// The least cx. A line further right than the saddle costs three digits and needs far fewer terms.
 const LEAST_TILT: f64 = 12.0;
 /// The taper's first and last lengths, and the change in log P at which it has settled.
-const SHORTEST: usize = 48;
+const SHORTEST: usize = 24;
 const LONGEST: usize = 3072;
 const SETTLED: f64 = 1e-9;
 /// A coordinate whose log scale is this far below the first one's adds nothing to any distance.
@@ -182,7 +182,7 @@ impl SieveBall {
                 *log += count * Complex64::new(0.5 * value.norm_sqr().ln(), angle);
             }
         }
-        let vanished = logs[length - 8..].iter().all(|log| log.re < -28.0);
+        let vanished = logs[length - 6..].iter().all(|log| log.re < -28.0);
         Line { x, tilt, step, log_mass, logs, taper: (!vanished).then_some(length) }
     }
 }
