@@ -24,8 +24,6 @@ mod series;
 mod sets;
 mod truth;
 
-
-
 pub use concentration::Concentration;
 pub use conditions::{Condition, Status};
 pub use eb_core::prior::{Family, Hyper, Law, Prior, Spectrum};

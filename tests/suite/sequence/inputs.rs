@@ -24,6 +24,19 @@ fn the_default_does_not_depend_on_units() {
 }
 
 #[test]
+fn a_large_first_value_does_not_flatten_the_rest() {
+    let mut values = observe(&truth(400, 0.7), 0.003, 17);
+    let plain = Denoise::with_sigma(0.003).fit(values.clone()).unwrap().mean();
+    for level in [300.0, 1e9] {
+        values[0] = level;
+        let fit = Denoise::with_sigma(0.003).fit(values.clone()).unwrap();
+        assert!(largest_gap(&fit.mean()[1..], &plain[1..]) < 3e-4 && (fit.mean()[0] - level).abs() < 1e-5);
+        let passed_back = Denoise::with_sigma(0.003).prior(Family::try_from(fit.prior().describe()).unwrap());
+        assert_eq!(passed_back.fit(values.clone()).unwrap().mean(), fit.mean());
+    }
+}
+
+#[test]
 fn exact_values_are_kept_and_unseen_ones_get_the_prior() {
     let mut values = observe(&truth(200, 1.0), 0.01, 14);
     let (mut errors, mut gains) = (vec![0.01; 200], vec![1.0; 200]);

@@ -25,6 +25,9 @@ pub struct PriorOptions {
     /// Fix the index at which the variances start to fall (matern)
     #[arg(long, value_name = "K")]
     pub knee: Option<f64>,
+    /// Add this squared to the variance of the first coefficient, the level (matern)
+    #[arg(long, value_name = "L")]
+    pub offset: Option<f64>,
     /// Fix the number of terms (sieve)
     #[arg(long, value_name = "N")]
     pub terms: Option<f64>,
@@ -34,12 +37,13 @@ pub struct PriorOptions {
 }
 
 impl PriorOptions {
-    pub(super) fn hypers(&self) -> [(&'static str, Option<f64>); 5] {
+    pub(super) fn hypers(&self) -> [(&'static str, Option<f64>); 6] {
         [
             ("alpha", self.alpha),
             ("tau", self.tau),
             ("gamma", self.gamma),
             ("knee", self.knee),
+            ("offset", self.offset),
             ("terms", self.terms),
         ]
     }

@@ -150,7 +150,9 @@ fn panel(sets: &Sets, given: Option<f64>, values: &[f64], radii: &[f64]) -> Pane
     if sets.floor > 0.3 * sets.best_radius {
         panel = panel.with(level(sets.floor, Colour::GREY).labelled("mn"));
     }
-    panel.layers.extend(given.map(|x| Layer::new(Mark::Rule { x }).coloured(Colour::series(2)).labelled("given")));
+    panel
+        .layers
+        .extend(given.map(|x| Layer::new(Mark::Rule { x }).coloured(Colour::series(2)).labelled("given")));
     let best = Layer::points(vec![sets.best], vec![sets.best_radius]).coloured(Colour::series(1));
     panel.with(Layer::line(values.to_vec(), radii.to_vec()).labelled("εn")).with(best.labelled("εn,0"))
 }

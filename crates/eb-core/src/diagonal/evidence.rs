@@ -163,6 +163,11 @@ impl<'a> Diagonal<'a> {
         Self { unknown_noise: true, ..self }
     }
 
+    /// Tells a search to expect coefficients of this size, where the largest is no guide to the others.
+    pub fn expecting(self, signal: f64) -> Self {
+        Self { extent: Extent { signal: signal.max(self.extent.noise), ..self.extent }, ..self }
+    }
+
     /// The rows of block `k`, built on first use.
     pub(super) fn exact(&self, k: usize) -> &Nodes {
         self.blocks[k].exact.get_or_init(|| Nodes::exact(self.data, self.blocks[k].rows.clone()))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::spectra::{Exponential, Matern, Regularity, Scale};
+use super::spectra::{Exponential, Matern, OffsetMatern, Regularity, Scale};
 use super::{Description, Hyper, Law, Prior, Role, Spectrum};
 use crate::{Error, Result};
 
@@ -79,6 +79,8 @@ impl Family {
     }
 
     /// Matérn: variances τ² ((k² + i²)/(k² + 1))^(−α−½), with `tau`, `alpha` and the `knee` k free.
+    ///
+    /// Fixing an `offset` adds its square to the first variance, for a sequence that starts with a large level.
     pub fn matern() -> Self {
         Self::new(Matern)
     }
@@ -109,6 +111,13 @@ impl Family {
 
     /// Fixes the hyper-parameter called `name`.
     pub fn fix(mut self, name: &str, value: f64) -> Result<Self> {
+        if name == OffsetMatern::OFFSET.name
+            && self.name() == Matern.name()
+            && self.hypers.len() == Matern.hypers().len()
+        {
+            self.shape = Shape::Gaussian(Arc::new(OffsetMatern));
+            self.hypers.push(OffsetMatern::OFFSET);
+        }
         let hyper = self.hyper_mut(name)?;
         hyper.check(value)?;
         hyper.fixed = Some(value);

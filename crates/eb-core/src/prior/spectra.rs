@@ -97,3 +97,33 @@ impl Spectrum for Matern {
         logs
     }
 }
+
+/// Matérn, with offset² added to the variance of the first coordinate, which often holds a signal's level.
+#[derive(Debug)]
+pub(super) struct OffsetMatern;
+
+impl OffsetMatern {
+    pub const OFFSET: Hyper = Hyper::shape("offset", 1e-150, 1e150);
+}
+
+impl Spectrum for OffsetMatern {
+    fn name(&self) -> &str {
+        Matern.name()
+    }
+
+    fn hypers(&self) -> Vec<Hyper> {
+        [Matern.hypers(), vec![Self::OFFSET]].concat()
+    }
+
+    fn log_variance(&self, values: &[f64], index: f64) -> f64 {
+        if index == 1.0 { 2.0 * values[0].hypot(values[3]).ln() } else { Matern.log_variance(values, index) }
+    }
+
+    fn log_variances(&self, values: &[f64], indices: &Indices) -> Vec<f64> {
+        let mut logs = Matern.log_variances(values, indices);
+        if let Some(first) = indices.values().iter().position(|&index| index == 1.0) {
+            logs[first] = self.log_variance(values, 1.0);
+        }
+        logs
+    }
+}

@@ -60,7 +60,7 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
             match hyper.role {
                 Role::Amplitude => {
                     // Enough to lift the last visible coordinate to the size of the largest.
-                    let sd = |index: usize| (0.5 * origin.log_variance(index as f64)).exp();
+                    let sd = |index: usize| (0.5 * origin.log_variance(index as f64)).exp().min(1.0);
                     let last = if origin.as_sieve().is_some() { 1 } else { extent.visible.max(1) };
                     let upper = 100.0 * extent.signal.max(extent.noise) / sd(last).max(1e-30);
                     Hyper { lower: 1e-4 * extent.noise / sd(1), upper, ..hyper }

@@ -13,15 +13,18 @@
 mod ball;
 mod fit;
 
-use eb_core::diagonal::{Diagonal, Gain, Noise, Sequence};
+use eb_core::diagonal::{Gain, Noise, Sequence};
 use eb_core::prior::{Family, Law};
 use eb_core::{Error, Method, Result, Selection, select};
 
 pub use self::fit::DenoiseFit;
 
-/// The default takes the sieve only on this much more log evidence, because a sieve claims that every
-/// later coordinate is exactly zero.
-const SIEVE_MARGIN: f64 = 3.0;
+/// The default leaves plain Matérn only for this much more log evidence: a sieve claims that every later
+/// coordinate is exactly zero, and an offset is fitted to a single value.
+const MARGIN: f64 = 3.0;
+/// An offset is tried when the first value is this many times the largest of the next `NEIGHBOURS`.
+const STANDS_OUT: f64 = 4.0;
+const NEIGHBOURS: usize = 32;
 
 /// The settings of a fit to a noisy sequence.
 #[derive(Clone, Debug)]
@@ -66,8 +69,8 @@ impl Denoise {
         Self { gain: Gain::Each(gains.into()), ..self }
     }
 
-    /// The family of priors. Without one, the evidence chooses between Matérn and a Gaussian sieve, each
-    /// with a free scale, so that the fit does not depend on the data's units.
+    /// The family of priors. Without one, the evidence chooses among Matérn, Matérn with an offset and a
+    /// Gaussian sieve, each with a free scale, so that the fit does not depend on the data's units.
     pub fn prior(self, family: Family) -> Self {
         Self { family: Some(family), ..self }
     }
@@ -80,21 +83,40 @@ impl Denoise {
     /// Fits the sequence. A value that is not finite keeps its place, gets the prior, and is counted.
     pub fn fit(&self, values: impl Into<Vec<f64>>) -> Result<DenoiseFit> {
         let data = Sequence::new(values.into(), self.noise.clone()?, self.gain.clone())?;
-        let likelihood = data.likelihood();
         let selection = match &self.family {
-            Some(family) => select(&likelihood, family, self.method)?,
-            None => self.choose_family(&likelihood)?,
+            Some(family) => select(&data.likelihood(), family, self.method)?,
+            None => self.choose_family(&data)?,
         };
         Ok(DenoiseFit::new(data, selection))
     }
 
-    fn choose_family(&self, likelihood: &Diagonal) -> Result<Selection> {
-        let mut chosen = select(likelihood, &Family::matern(), self.method)?;
-        if self.method != Method::Risk {
-            let sieve = select(likelihood, &Family::sieve(Law::Gaussian).estimate("tau")?, self.method)?;
-            if sieve.log_evidence > chosen.log_evidence + SIEVE_MARGIN {
-                chosen = sieve;
+    fn choose_family(&self, data: &Sequence) -> Result<Selection> {
+        let likelihood = data.likelihood();
+        let mut chosen = select(&likelihood, &Family::matern(), self.method)?;
+        let mut best = chosen.log_evidence;
+        let mut consider = |rival: Selection, margin: f64| {
+            if rival.log_evidence - margin > best {
+                (best, chosen) = (rival.log_evidence - margin, rival);
             }
+        };
+        // The risk estimate is too noisy to choose a sieve's length well.
+        if self.method != Method::Risk {
+            consider(
+                select(&likelihood, &Family::sieve(Law::Gaussian).estimate("tau")?, self.method)?,
+                MARGIN,
+            );
+        }
+        let size = |row: usize| {
+            Some((data.values().get(row)? / data.gain(row)).abs()).filter(|size| size.is_finite())
+        };
+        let others = (1..=NEIGHBOURS).filter_map(size).reduce(f64::max);
+        if let Some((first, others)) =
+            size(0).zip(others).filter(|&(first, others)| first > STANDS_OUT * others)
+            && let Ok(family) = Family::matern().fix("offset", first)
+        {
+            // The further the first value stands out, the less it is of one kind with the others.
+            let margin = MARGIN - (first / (STANDS_OUT * others)).ln().min(2.0 * MARGIN);
+            consider(select(&likelihood.expecting(others), &family, self.method)?, margin);
         }
         // The other bounds are ordinary members of these families.
         chosen.edges.retain(|edge| edge.name == "tau");
