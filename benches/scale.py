@@ -37,12 +37,13 @@ def block_of_text(index):
 def measure(command, stdin=None):
     """Seconds, and peak resident megabytes as GNU time reports them."""
     start = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdin=stdin, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", *command], stdin=stdin, capture_output=True, text=True, check=True
+    )
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
 
 def cli(rows):
-
 
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         file.writelines(block_of_text(index) for index in range(rows // BLOCK))
@@ -75,7 +76,9 @@ def dask(rows):
         yield timed("generating once", lambda: y.sum().compute())[1]
         fit, figures = timed("regress", lambda: ebayes.regress(x, y))
         yield figures
-        print(f"  root mean square error of the curve: {np.mean((fit.predict(AT) - truth(AT)) ** 2) ** 0.5:.1e}")
+        print(
+            f"  root mean square error of the curve: {np.mean((fit.predict(AT) - truth(AT)) ** 2) ** 0.5:.1e}"
+        )
         yield timed("density", lambda: ebayes.density(x))[1]
 
 

@@ -26,7 +26,7 @@ pub(super) fn panel(
     // At a pole the curve has no top, so the first and last few points do not set the scale.
     let inner = 3..curve.x.len() - 3;
     let [_, peak] = extent(curve.mean[inner.clone()].iter().chain(&heights));
-    let top = extent(&band.upper[inner])[1].max(peak).min(1.5 * peak);
+    let top = extent(&band.upper[inner])[1].max(peak).min(1.8 * peak);
     let atoms: Vec<_> = model.atoms().iter().map(|atom| atom.value).collect();
     let [left, right] = widened(extent(curve.x.iter().chain(&atoms)), 0.02);
     let mut panel =

@@ -68,6 +68,14 @@ def check_column_shape(shape: tuple[Any, ...], name: str) -> None:
         raise DataError(f"{name} must be one column of values, but its shape is {shape}")
 
 
+def check_lengths(lengths: dict[str, int]) -> None:
+    """Refuse columns, by name, that differ in length."""
+    if len(set(lengths.values())) > 1:
+        raise DataError(
+            "the lengths differ: " + ", ".join(f"{name} has {rows}" for name, rows in lengths.items())
+        )
+
+
 def flat(array: Floats) -> Floats:
     """One contiguous, aligned dimension; `array` itself if it is one already."""
     array = array.ravel()
@@ -114,20 +122,22 @@ def group_name(label: object) -> str:
 
 
 def _plain(name: str, value: Any) -> Any:
-    if value is None or isinstance(value, bool | str):
+    if value is None or isinstance(value, (bool, str)):
         return value
+    if isinstance(value, (int, float)) and math.isfinite(value):
+        # A count may be written 1e5.
+        return int(value) if value == int(value) and abs(value) < 2**63 else value
     if isinstance(value, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
-        value = float(numbers([value], name)[0][0])
-    elif hasattr(value, "__array__"):
+        return _plain(name, float(numbers([value], name)[0][0]))
+    if hasattr(value, "__array__") and not isinstance(value, float):
         return _plain(name, np.asarray(value).tolist())
     if isinstance(value, list | tuple | range):
         return [_plain(name, item) for item in value]
-    if not isinstance(value, int | float) or not math.isfinite(value):
-        raise UsageError(f"{name}: must be a finite number, a word or a list, not {value!r}")
-    # A count may be written 1e5.
-    return int(value) if value == int(value) and abs(value) < 2**63 else value
+    raise UsageError(f"{name}: must be a finite number, a word or a list, not {value!r}")
 
 
 def keywords(options: dict[str, Any]) -> str:
     """The options that were given, as JSON."""
+    if not options:
+        return "{}"
     return json.dumps({name: _plain(name, value) for name, value in options.items() if value is not None})

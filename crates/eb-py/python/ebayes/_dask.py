@@ -7,8 +7,7 @@ import dask.array as da
 import numpy as np
 
 from . import _core
-from ._arrays import check_column_shape, column
-from ._errors import DataError
+from ._arrays import check_column_shape, check_lengths, column
 
 # Wide enough to keep the tree shallow, narrow enough that one merge holds little.
 _FAN_IN = 8
@@ -40,9 +39,7 @@ class Cluster:
 
     def __init__(self, columns: dict[str, Any]) -> None:
         arrays = {role: _as_array(values, role) for role, values in columns.items() if values is not None}
-        if len({len(array) for array in arrays.values()}) > 1:
-            lengths = ", ".join(f"{role} has {len(array)}" for role, array in arrays.items())
-            raise DataError(f"the lengths differ: {lengths}")
+        check_lengths({role: len(array) for role, array in arrays.items()})
         self.dates: bool = "x" in arrays and column(np.empty(0, arrays["x"].dtype), "x")[1]
         chunks = max((array.chunks for array in arrays.values()), key=lambda chunks: len(chunks[0]))
         # Optimised apart, the columns would each compute what they share.

@@ -4,72 +4,77 @@ import math
 from typing import Any, overload
 
 from . import _core
-from ._arrays import column, group_codes, keywords
+from ._arrays import Floats, check_lengths, column, group_codes, keywords
 from ._errors import DataError, UsageError
 from ._fits import DenoiseFit, DensityFit, Groups, RegressionFit, wrap
 from ._report import warn
 
-_REPORT_OPTIONS = ("level", "grid", "at", "derivative", "quantile", "blow_up", "draws", "seed")
-_WEIGHTS = ("se", "weights", "counts")
+_REPORT_OPTIONS = frozenset(("level", "grid", "at", "derivative", "quantile", "blow_up", "draws", "seed"))
+# Each column's place among those that the core takes.
+_SLOTS = {"x": 0, "y": 1, "se": 2, "weights": 2, "counts": 2, "gain": 3, "by": 4}
 
 
-def _is_dask(values: Any) -> bool:
-    return hasattr(type(values), "__dask_graph__")
+def _look_up(role: str, name: str, data: Any) -> Any:
+    if data is None:
+        raise UsageError(f"{role}: {name!r} names a column, so the table must be given as data")
+    known = getattr(data, "columns", data)
+    if name not in known:
+        raise DataError(f"there is no column {name!r}; the columns are {', '.join(map(str, known))}")
+    return data[name]
 
 
-def _named(columns: dict[str, Any], data: Any) -> dict[str, Any]:
-    """The columns that were given, with names looked up in `data`."""
-    found = {role: values for role, values in columns.items() if values is not None}
-    for role, values in found.items():
-        if isinstance(values, str):
-            if data is None:
-                raise UsageError(f"{role}: {values!r} names a column, so the table must be given as data")
-            if values not in getattr(data, "columns", data):
-                known = ", ".join(map(str, getattr(data, "columns", data)))
-                raise DataError(f"there is no column {values!r}; the columns are {known}")
-            found[role] = data[values]
-    return found
+def _in_memory(columns: dict[str, Any]) -> tuple[Any, list[str] | None, bool]:
+    """The core's five columns, the names of the groups, and whether x holds dates."""
+    arrays: list[Floats | None] = [None] * 5
+    names, dates, lengths = None, False, {}
+    for role, values in columns.items():
+        if role == "by":
+            names, array = group_codes(values)
+        else:
+            array, is_date = column(values, role)
+            dates |= is_date
+        arrays[_SLOTS[role]], lengths[role] = array, len(array)
+    check_lengths(lengths)
+    return tuple(arrays), names, dates
 
 
-def _label(given: Any, values: Any, default: str) -> str:
-    name = given if isinstance(given, str) else getattr(values, "name", None)
-    # A Dask array's name is the key of its graph.
-    return name if isinstance(name, str) and name and not hasattr(values, "chunks") else default
+def _on_dask(columns: dict[str, Any], weights: str | None) -> tuple[Any, None, bool]:
+    from ._dask import Cluster
+
+    if "by" in columns:
+        raise UsageError("by: does not go with Dask; select each group's rows and fit them")
+    cluster = Cluster({role: columns.get(role) for role in ("x", "y", weights or "weights")})
+    return cluster, None, cluster.dates
 
 
 def _fit(kind: str, given: dict[str, Any], data: Any, options: dict[str, Any]) -> Any:
-    columns = _named(given, data)
-    weights = [name for name in _WEIGHTS if name in columns]
-    if len(weights) > 1:
-        raise UsageError(f"{weights[1]}: give either {weights[0]} or {weights[1]}")
-    roles = ("x", "y", weights[0] if weights else "weights", "gain")
-    threads = options.pop("threads", None)
-    report = {name: options.pop(name) for name in _REPORT_OPTIONS if name in options}
-    names = None
-    if kind != "denoise" and any(map(_is_dask, columns.values())):
-        from ._dask import Cluster
+    columns, labels = {}, {"x": "x", "y": "y"}
+    weights, is_lazy = None, False
+    for role, values in given.items():
+        if values is None:
+            continue
+        if isinstance(values, str):
+            labels[role], values = values, _look_up(role, values, data)
+        elif isinstance(name := getattr(values, "name", None), str) and not hasattr(values, "chunks"):
+            # A column's name; a Dask array's is only the key of its graph.
+            labels[role] = name or role
+        if _SLOTS[role] == _SLOTS["weights"]:
+            if weights:
+                raise UsageError(f"{role}: give either {weights} or {role}")
+            weights = role
+        columns[role] = values
+        is_lazy |= hasattr(values, "__dask_graph__")
+    source, names, dates = (
+        _on_dask(columns, weights) if is_lazy and kind != "denoise" else _in_memory(columns)
+    )
+    rows = (source, names, (labels["x"], labels["y"], dates))
 
-        if "by" in columns:
-            raise UsageError("by: does not go with Dask; select each group's rows and fit them")
-        cluster = Cluster({role: columns.get(role) for role in roles[:3]})
-        source, dates = cluster, cluster.dates
-    else:
-        converted = {role: column(columns[role], role) for role in roles if role in columns}
-        arrays = {role: array for role, (array, _) in converted.items()}
-        if "by" in columns:
-            names, arrays["by"] = group_codes(columns["by"])
-        lengths = {role: len(array) for role, array in arrays.items()}
-        if len(set(lengths.values())) > 1:
-            raise DataError("the lengths differ: " + ", ".join(f"{r} has {n}" for r, n in lengths.items()))
-        source = tuple(arrays.get(role) for role in (*roles, "by"))  # type: ignore[assignment]
-        dates = "x" in converted and converted["x"][1]
-    labels = _label(given.get("x"), columns.get("x"), "x"), _label(given.get("y"), columns.get("y"), "y")
-    rows = (source, names, (*labels, dates))
-    fit = wrap(_core.fit(kind, rows, roles[2] if weights else None, keywords(options), threads), rows, report)
-    failures = [
-        f"group {name!r} could not be fitted: {why}" for name, why in getattr(fit, "failed", {}).items()
-    ]
-    warn(fit.warnings + failures, stacklevel=4)
+    threads = options.pop("threads", None)
+    report = {name: options.pop(name) for name in _REPORT_OPTIONS.intersection(options)}
+    core = _core.fit(kind, rows, weights, keywords(options), threads)
+    fit = wrap(core, rows, report)
+    failures = [f"group {name!r} could not be fitted: {why}" for name, why in core.failures()]
+    warn(failures + core.warnings(), stacklevel=4)
     return fit
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from ._arrays import as_dates
 
@@ -49,12 +50,18 @@ def _panel(panel: dict[str, Any], ax: Any) -> None:
         if layer["label"] is not None:
             artist.set_label(_literal(layer["label"]))
             entries[artist] = artist.get_label()
+    if panel["x"]["scale"] == "date":
+        ax.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=8))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     if panel["x"]["range"]:
         ax.set_xlim(*across(panel["x"]["range"]))
     if panel["y"]["range"]:
         ax.set_ylim(*panel["y"]["range"])
     if entries:
-        ax.legend(list(entries), list(entries.values()), fontsize="small", frameon=False)
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "frameon": False}
+        # Above the axes a legend hides no data, but it would hide a title.
+        place = {} if ax.get_title() else above
+        ax.legend(list(entries), list(entries.values()), fontsize="small", **place)
 
 
 def _mark(mark: dict[str, Any], ax: Any, across: Any, style: dict[str, Any]) -> Any:
