@@ -19,6 +19,10 @@ use crate::convert::{options, raise};
 use crate::fitted::Fitted;
 use crate::rows::Rows;
 
+/// The system's allocator hands each large result back to the kernel, and faulting it in again costs more than a fit.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Fits the model of the command `kind`. `weights` is the keyword by which the column of weights was given.
 #[pyfunction]
 fn fit(

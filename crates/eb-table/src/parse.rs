@@ -155,15 +155,11 @@ impl<'a> Parser<'a> {
             if ended {
                 return None;
             }
-            if let Role::Value(Format::Number(None | Some(Decimal::Point))) = role {
-                cursor.skip_padding();
+            if let Role::Value(Format::Number(mark)) = role {
                 let start = cursor.at;
-                if let Ok((number, length)) = fast_float2::parse_partial(cursor.rest()) {
-                    cursor.at += length;
-                    if let Some(last) = cursor.end_field() {
-                        (*value, ended, has_value) = (number, last, true);
-                        continue;
-                    }
+                if let Some((number, last)) = bare_number(cursor, *mark) {
+                    (*value, ended, has_value) = (number, last, true);
+                    continue;
                 }
                 cursor.at = start;
             }
@@ -234,4 +230,22 @@ impl<'a> Parser<'a> {
             matches!(fields, [only] if width > 1 && Kind::of(only.text, self.missing) == Kind::Text);
         is_lone_text.then_some("start a remark with #, or pass --skip if the table starts further down")
     }
+}
+
+/// A field that holds a number and nothing else, perhaps in quotes; and whether it is the record's last.
+#[inline(always)]
+fn bare_number(cursor: &mut Cursor, mark: Option<Decimal>) -> Option<(f64, bool)> {
+    cursor.skip_padding();
+    let is_quoted = cursor.peek() == b'"';
+    cursor.at += usize::from(is_quoted);
+    let (number, length) = match mark {
+        Some(Decimal::Comma) if cursor.delimiter == b',' && !is_quoted => return None,
+        Some(Decimal::Comma) => number::start_with_comma(cursor.rest())?,
+        _ => fast_float2::parse_partial(cursor.rest()).ok()?,
+    };
+    cursor.at += length;
+    if is_quoted {
+        (cursor.peek() == b'"').then(|| cursor.at += 1)?;
+    }
+    Some((number, cursor.end_field()?))
 }

@@ -24,6 +24,17 @@ pub(crate) fn parse(cell: &[u8], mark: Decimal) -> Option<f64> {
     unsigned(without_unit(digits), mark).map(|value| if negative { -value } else { value })
 }
 
+/// The number with a decimal comma at the start of `text`, and its length.
+#[inline]
+pub(crate) fn start_with_comma(text: &[u8]) -> Option<(f64, usize)> {
+    const WINDOW: usize = 32;
+    let swap = |byte| if byte == b',' || byte == b'.' { b',' + b'.' - byte } else { byte };
+    // An exponent that the window cuts short leaves a letter behind, at which the field fails to end.
+    fast_float2::parse_partial(text.first_chunk::<WINDOW>()?.map(swap))
+        .ok()
+        .filter(|&(_, length)| length < WINDOW)
+}
+
 fn word(cell: &[u8]) -> Option<f64> {
     let truths = [("true", 1.0), ("false", 0.0), ("yes", 1.0), ("no", 0.0), ("∞", f64::INFINITY)];
     let truth = truths.into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word.as_bytes()));
