@@ -17,6 +17,9 @@ const CLEAR: f64 = 9.0;
 const WORTH_A_TRY: f64 = 4.0;
 /// κ for each effective parameter that leaves waves about a third of those parameters.
 const STIFF_KNEE: f64 = 0.22;
+/// The power p from which a peak's profile is nearly a box.
+const FLAT_TOPPED: f64 = 3.0;
+const MOST_SQUARED: usize = 8;
 /// A peak's width over that of the box that matches it best.
 const WIDTH_OF_BOX: f64 = 0.5;
 
@@ -171,6 +174,33 @@ impl<D: Data> Explorer<'_, D> {
             }
         }
         last
+    }
+
+    /// Turns each peak into two jumps where that fits better, as it may beside other jumps or if peaks are flat-topped.
+    pub fn square_peaks(&self, mut candidate: Candidate) -> Candidate {
+        let Some(peaks) = candidate.fitted.shape.first::<Peaks>().cloned() else { return candidate };
+        if candidate.fitted.shape.first::<Step>().is_none() && peaks.profile().0 < FLAT_TOPPED {
+            return candidate;
+        }
+        let places: Vec<_> = (0..peaks.width().min(MOST_SQUARED)).map(|k| peaks.peak(k)).collect();
+        for (centre, width) in places {
+            let shape = candidate.fitted.shape.clone().retain(|peaks: &mut Peaks| {
+                if let Some(k) = (0..peaks.width()).find(|&k| (peaks.peak(k).0 - centre).abs() < 0.5 * width)
+                {
+                    peaks.remove(k);
+                }
+                peaks.width() > 0
+            });
+            let sides = [centre - width, centre + width].map(|at| Lead {
+                from: at,
+                to: at,
+                height: 0.0,
+                strength: 0.0,
+            });
+            let squared = self.settle(self.with_steps(&shape, &sides), Some(&candidate), f64::MIN);
+            candidate = squared.filter(|squared| squared.score > candidate.score).unwrap_or(candidate);
+        }
+        candidate
     }
 
     /// `candidate` without its waves, if they do little.

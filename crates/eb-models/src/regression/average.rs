@@ -16,10 +16,17 @@ use super::sample::Sample;
 use super::search::{Entry, MOST_TERMS, Search};
 use super::{Findings, Response};
 use crate::curve::{Gaussian, Mixture, Reach};
-use crate::shape::{Basis, Cycle, Fitted, Peaks, Step, Trend, Waves};
+use crate::shape::{Basis, Cycle, Fitted, Peaks, Shape, Step, Trend, Warp, Waves};
 
 /// The points at which a varying noise level is kept.
 const NOISE_KNOTS: usize = 128;
+
+/// The evidence treats the form of a peak or a cycle, and the estimated noise, as exactly right. These factors on
+/// the spread allow for errors in them too small to detect; they bring coverage in simulation to its nominal level.
+const FEATURE_WIDENING: f64 = 1.12;
+const NOISE_WIDENING: f64 = 1.05;
+/// Curves with sharp parts have corners that the fit rounds off, so their band allows for a path this much longer.
+const CORNERS: f64 = 4.0;
 
 /// One candidate. Its curve is `centre` + `scale`·f, and its spread is widened by `widening`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +76,22 @@ impl Average {
     }
 }
 
+/// The factor by which the profiled σ falls short, as it makes no allowance for the trend, whose prior is flat.
+fn allowance_for_trend(Entry { version, candidate }: &Entry) -> f64 {
+    let (rows, flat) = (version.points.scale().rows, candidate.fitted.shape.all::<Trend>().count() as f64);
+    (rows / (rows - flat).max(1.0)).sqrt()
+}
+
+/// A single smooth feature does not count: its rivals in the average already express the doubt about its form.
+fn has_features(shape: &Shape) -> bool {
+    let smooth_width = shape.all::<Trend>().count() + shape.first::<Waves>().map_or(0, Waves::width);
+    shape.width() > smooth_width + 1 || shape.first::<Step>().is_some()
+}
+
+fn has_sharp_parts(shape: &Shape) -> bool {
+    has_features(shape) || shape.first::<Waves>().and_then(Waves::warp).is_some_and(Warp::is_sharp)
+}
+
 /// Fits the default model.
 pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let search = Search::run(sample)?;
@@ -77,11 +100,10 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let is_gaussian = sample.settings.response == Response::Gaussian;
 
     let total: f64 = entries.iter().map(|entry| (entry.candidate.score - best.candidate.score).exp()).sum();
-    let member = |Entry { version, candidate }: &Entry| {
-        // The profiled σ² makes no allowance for the trend, whose prior is flat.
-        let rows = version.points.scale().rows;
-        let flat = candidate.fitted.shape.all::<Trend>().count() as f64;
-        let widening = if is_gaussian { (rows / (rows - flat).max(1.0)).sqrt() } else { 1.0 };
+    let member = |entry @ Entry { version, candidate }: &Entry| {
+        let widening = allowance_for_trend(entry)
+            * if has_features(&candidate.fitted.shape) { FEATURE_WIDENING } else { 1.0 }
+            * if version.noise.is_plain() { 1.0 } else { NOISE_WIDENING };
         let weight = (candidate.score - best.candidate.score).exp() / total;
         Member {
             weight,
@@ -95,7 +117,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let edf: f64 = average.0.iter().map(|member| member.weight * member.fitted.edf()).sum();
 
     let noise = &best.version.noise;
-    let (profile, sigma) = noise_profile(sample, best, noise, average.0[0].widening);
+    let (profile, sigma) = noise_profile(sample, best);
     let is_known =
         !is_gaussian || best.candidate.fitted.posterior.noise_variance <= best.version.points.scale().least;
     let independent = noise.serial.map_or(1.0, |serial| (1.0 - serial.link) / (1.0 + serial.link));
@@ -109,7 +131,11 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
         .collect();
 
     Ok(Estimate {
-        reach: Reach { freedom, length: average.tube_length(&grid) },
+        reach: Reach {
+            freedom,
+            length: average.tube_length(&grid)
+                * if has_sharp_parts(&best.candidate.fitted.shape) { CORNERS } else { 1.0 },
+        },
         prior: describe(best),
         log_evidence: best.candidate.log_evidence,
         sigma,
@@ -123,12 +149,8 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
 }
 
 /// The noise of a new observation, and its typical standard deviation.
-fn noise_profile(
-    sample: &Sample<'_>,
-    best: &Entry,
-    noise: &NoiseModel,
-    widening: f64,
-) -> (NoiseProfile, f64) {
+fn noise_profile(sample: &Sample<'_>, best: &Entry) -> (NoiseProfile, f64) {
+    let (noise, widening) = (&best.version.noise, allowance_for_trend(best));
     let response = sample.settings.response;
     if response != Response::Gaussian {
         return (NoiseProfile::constant(response, noise.dispersion.sqrt()), noise.dispersion.sqrt());

@@ -121,10 +121,10 @@ impl<'a> Search<'a> {
             |value: Option<f64>, otherwise| value.map_or(otherwise, |value: f64| Hyper::fixed(value.ln()));
         let spectrum = Spectrum {
             log_variance: given(fixed.tau.map(|tau| (tau / version.scale).powi(2)), Hyper::normal(1.0, 3.0)),
-            log_knee: given(fixed.knee, Hyper::normal(2.0_f64.ln(), 1.25).starting_at(5.0_f64.ln())),
+            log_knee: given(fixed.knee, Hyper::normal(2.0_f64.ln(), 1.0).starting_at(5.0_f64.ln())),
             log_smoothness: given(
                 fixed.alpha,
-                Hyper::normal(9.0_f64.ln(), 1.1).starting_at(5.0_f64.ln()).within(-3.0, 6.0),
+                Hyper::normal(15.0_f64.ln(), 1.3).starting_at(5.0_f64.ln()).within(-3.0, 6.0),
             ),
         };
         let (sites, suspect_sites) =

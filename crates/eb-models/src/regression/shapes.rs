@@ -61,7 +61,7 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
     let plain = explorer.grow_if_promising(plain);
     explorer.keep(&plain);
     for rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
-        let rival = explorer.add_cycles(explorer.grow_if_promising(rival));
+        let rival = explorer.add_cycles(explorer.grow_if_promising(explorer.square_peaks(rival)));
         explorer.keep(&rival);
         if let Some(bare) = explorer.drop_waves(&rival) {
             explorer.keep(&bare);

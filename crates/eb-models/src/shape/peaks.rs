@@ -61,7 +61,7 @@ impl Peaks {
     }
 
     /// p and ν.
-    fn profile(&self) -> (f64, f64) {
+    pub fn profile(&self) -> (f64, f64) {
         (self.hypers[1].value.exp(), self.hypers[2].value.exp())
     }
 }

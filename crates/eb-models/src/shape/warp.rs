@@ -58,6 +58,10 @@ impl Warp {
         self.terms
     }
 
+    pub fn is_sharp(&self) -> bool {
+        self.decay <= 1.0
+    }
+
     pub fn is_whole(&self) -> bool {
         self.coordinate.len() >= 2
     }
