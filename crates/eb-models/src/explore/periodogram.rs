@@ -110,10 +110,11 @@ impl Periodogram {
             power[j] > self.lone_threshold() && power[j] > power[j - 1] && power[j] >= power[j + 1]
         };
         let stands_out = |&j: &usize| {
-            let around =
-                (j.saturating_sub(12).max(1)..(j + 13).min(power.len())).filter(|k| k.abs_diff(j) > 2);
+            let reach = (j / 4).clamp(12, 100);
+            let around = (j.saturating_sub(reach).max(1)..(j + reach + 1).min(power.len())).filter(|k| k.abs_diff(j) > 2);
             let (count, sum) = around.fold((0.0, 0.0), |(count, sum), k| (count + 1.0, sum + power[k]));
-            power[j] * count > 8.0 * sum
+            // The more frequencies there are in this octave, the higher the best of them stands by chance.
+            power[j] * count > ((j as f64).ln() + LONE_PEAK).max(8.0) * sum
         };
         let j = (least..power.len().saturating_sub(1))
             .filter(is_peak)

@@ -2,6 +2,7 @@
 
 mod average;
 mod axes;
+mod comb;
 mod findings;
 mod fit;
 mod histogram;
@@ -17,6 +18,7 @@ mod version;
 
 use eb_core::prior::Family;
 use eb_core::{Error, Method, Result};
+pub(crate) use comb::{Comb, Combed};
 pub use findings::Findings;
 pub use fit::RegressionFit;
 pub(crate) use layout::{Occupancy, Occupied};

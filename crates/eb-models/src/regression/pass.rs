@@ -44,7 +44,7 @@ pub(super) enum Precision {
 
 impl Precision {
     #[inline(always)]
-    fn of(self, column: f64) -> f64 {
+    pub fn of(self, column: f64) -> f64 {
         match self {
             Self::Equal => 1.0,
             Self::Weight { typical } => (column / typical).max(1e-100),
@@ -124,7 +124,7 @@ pub(super) fn fold(x: f64, period: Option<f64>) -> f64 {
 impl Residuals {
     /// A row's cell, its guide, its place there and its residual.
     #[inline(always)]
-    fn locate(&self, x: f64, y: f64) -> (usize, &Guide, f64, f64) {
+    pub(super) fn locate(&self, x: f64, y: f64) -> (usize, &Guide, f64, f64) {
         let x = fold(x, self.period);
         let cell = self.cells.locate(x);
         let guide = &self.guides[cell];

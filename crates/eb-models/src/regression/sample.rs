@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eb_core::{Error, Result};
 
 use super::axes::axes;
+use super::comb;
 use super::layout::{self, EVEN_CELLS};
 use super::pass::{Audit, Guide, Precision, ResidualSums, Residuals, fold};
 use super::{Regression, Response, Weighting};
@@ -138,6 +139,12 @@ impl<'a> Sample<'a> {
             if let Some(cells) = layout::spread(rows, &sample.cells, &sample.sums.cells, period)? {
                 sample.cells = Arc::new(cells);
                 sample.sum_up()?;
+            } else if period.is_none()
+                && let first = sample.residuals(sample.guides.clone(), precision, None)
+                && let Some(cells) = comb::follow_cycles(rows, first, &sample.sums.cells)?
+            {
+                sample.cells = cells;
+                sample.sum_up()?;
             }
             if let Some(cells) = layout::split_at_breaks(&sample.cells, &sample.sums.cells) {
                 sample.cells = Arc::new(cells);
@@ -204,16 +211,15 @@ impl<'a> Sample<'a> {
         (edges[0] + d * (edges[1] - edges[0])).clamp(edges[0], edges[1])
     }
 
-    /// Sums the residuals about `guides`.
-    pub fn pass(
-        &self,
-        guides: Vec<Guide>,
-        precision: Precision,
-        audit: Option<Audit>,
-    ) -> Result<ResidualSums> {
+    fn residuals(&self, guides: Vec<Guide>, precision: Precision, audit: Option<Audit>) -> Residuals {
         let counts = self.settings.response == Response::Count;
         let period = self.settings.period.filter(|_| self.kept.is_none());
-        let pass = Residuals { cells: self.cells.clone(), guides, period, precision, counts, audit };
+        Residuals { cells: self.cells.clone(), guides, period, precision, counts, audit }
+    }
+
+    /// Sums the residuals about `guides`.
+    pub fn pass(&self, guides: Vec<Guide>, precision: Precision, audit: Option<Audit>) -> Result<ResidualSums> {
+        let pass = self.residuals(guides, precision, audit);
         let Some(kept) = &self.kept else { return pass.run(self.rows) };
         let mut sums = pass.run(kept)?;
         sums.outliers.iter_mut().for_each(|(_, row)| *row = kept.row[*row as usize]);

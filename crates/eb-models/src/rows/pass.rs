@@ -108,6 +108,7 @@ passes! {
     Survey(super::Survey) -> super::Surveyed,
     Collect(super::Collect) -> super::Collected,
     Tally(crate::density::Tally) -> Vec<crate::density::Clump>,
+    Comb(crate::regression::Comb) -> crate::regression::Combed,
     Occupancy(crate::regression::Occupancy) -> crate::regression::Occupied,
     Residuals(crate::regression::Residuals) -> crate::regression::ResidualSums,
     Moments(crate::regression::Moments) -> crate::regression::CellMoments,
