@@ -10,5 +10,6 @@ mod shape;
 pub mod white_noise;
 pub use curve::{Band, Curve};
 pub use density::{Density, DensityFit};
-pub use eb_core::{Error, Result};
+pub use eb_core::prior::{Family, Law};
+pub use eb_core::{Error, Method, Result};
 pub use regression::{Regression, RegressionFit};

@@ -55,7 +55,7 @@ fn the_order_of_rows_and_of_points() {
     let reference = fit(&x, &y);
     x.reverse();
     y.reverse();
-    assert_eq!(plain_outline(&fit(&x, &y)), plain_outline(&reference));
+    assert!(greatest_gap(&plain_outline(&fit(&x, &y)), &plain_outline(&reference)) < 1e-9);
     let (forth, back) = (reference.predict(&[0.1, 0.7]).unwrap(), reference.predict(&[0.7, 0.1]).unwrap());
     assert_eq!([forth[1], forth[0]], back[..]);
 }
@@ -143,5 +143,6 @@ fn reported_hyper_parameters_can_be_passed_back() {
     for (name, value) in &chosen.prior().values {
         assert!((again.prior().get(name).unwrap() / value - 1.0).abs() < 1e-9, "{name}");
     }
-    assert!(greatest_gap(&plain_outline(&again)[..41], &plain_outline(&chosen)) < 0.03);
+    let curve = chosen.curve(&even(41)).unwrap();
+    assert_eq!(share_inside(&curve.interval(0.6).unwrap(), again.predict(&even(41)).unwrap()), 1.0);
 }

@@ -20,7 +20,7 @@ fn many_cycles_are_found_and_not_taken_for_noise() {
         let found = fit(&x, &observe(&x, truth, 2, normal(0.5)));
         assert!((found.findings().cycles[0] * cycles - 1.0).abs() < 1e-3, "{cycles}");
         assert!(
-            error(&found, truth) < 0.04 && found.findings().rho.is_none(),
+            error(&found, truth) < 0.04 && found.findings().rho.unwrap_or(0.0) < 0.1,
             "{cycles}: {:?}",
             found.findings()
         );

@@ -58,6 +58,15 @@ pub(crate) struct Moments {
     pub spread: Vec<f64>,
 }
 
+/// A point that may lie on either side of a jump, where the posterior has two modes and not one wide one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Straddle {
+    /// For the lower and the upper mode: how far it lies from the centre, its spread and its probability.
+    pub offsets: [f64; 2],
+    pub spreads: [f64; 2],
+    pub chances: [f64; 2],
+}
+
 /// What sets the multiples of the standard deviation that intervals and bands reach.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Reach {
@@ -115,6 +124,7 @@ pub struct Curve {
     moments: Moments,
     /// The standard deviations for the simultaneous band, where they are not those of `moments`.
     band_spread: Option<Vec<f64>>,
+    straddles: Vec<(usize, Straddle)>,
     link: Link,
     reach: Reach,
 }
@@ -124,7 +134,16 @@ impl Curve {
         let mean = moments.centre.iter().map(|&centre| link.invert(centre)).collect();
         let sd =
             moments.centre.iter().zip(&moments.spread).map(|(&centre, spread)| link.slope(centre) * spread);
-        Self { x: x.to_vec(), mean, sd: sd.collect(), moments, band_spread: None, link, reach }
+        Self {
+            x: x.to_vec(),
+            mean,
+            sd: sd.collect(),
+            moments,
+            band_spread: None,
+            straddles: Vec::new(),
+            link,
+            reach,
+        }
     }
 
     /// The same curve, with a simultaneous band that is a multiple of these standard deviations.
@@ -135,7 +154,7 @@ impl Curve {
     /// Credible intervals, each of which holds the curve at its own point with probability `level`.
     pub fn interval(&self, level: f64) -> Result<Band> {
         check_level(level)?;
-        Ok(self.limits(&self.moments.spread, self.reach.pointwise(level)))
+        Ok(self.limits(&self.moments.spread, self.reach.pointwise(level), 0.5 - 0.5 * level))
     }
 
     /// A credible band that holds the whole curve, over the range of the data, with probability `level`.
@@ -144,6 +163,7 @@ impl Curve {
         Ok(self.limits(
             self.band_spread.as_ref().unwrap_or(&self.moments.spread),
             self.reach.simultaneous(level),
+            0.0,
         ))
     }
 
@@ -151,10 +171,25 @@ impl Curve {
         &self.moments
     }
 
-    fn limits(&self, spread: &[f64], multiple: f64) -> Band {
-        let pairs = self.moments.centre.iter().zip(spread);
-        let side =
-            |z: f64| pairs.clone().map(|(centre, spread)| self.link.invert(centre + z * spread)).collect();
-        Band { lower: side(-multiple), upper: side(multiple) }
+    pub(crate) fn straddling(self, straddles: Vec<(usize, Straddle)>) -> Self {
+        Self { straddles, ..self }
+    }
+
+    /// At a jump, the limits hold each mode whose probability exceeds `tail`.
+    fn limits(&self, spread: &[f64], multiple: f64, tail: f64) -> Band {
+        let centre = &self.moments.centre;
+        let [lower, upper] = [(0, -multiple), (1, multiple)].map(|(side, z)| {
+            let mut limits: Vec<f64> = centre
+                .iter()
+                .zip(spread)
+                .map(|(centre, spread)| self.link.invert(centre + z * spread))
+                .collect();
+            for &(i, Straddle { offsets, spreads, chances }) in &self.straddles {
+                let mode = if chances[side] > tail { side } else { 1 - side };
+                limits[i] = self.link.invert(centre[i] + offsets[mode] + z * spreads[mode]);
+            }
+            limits
+        });
+        Band { lower, upper }
     }
 }

@@ -111,7 +111,8 @@ impl Periodogram {
         };
         let stands_out = |&j: &usize| {
             let reach = (j / 4).clamp(12, 100);
-            let around = (j.saturating_sub(reach).max(1)..(j + reach + 1).min(power.len())).filter(|k| k.abs_diff(j) > 2);
+            let around = (j.saturating_sub(reach).max(1)..(j + reach + 1).min(power.len()))
+                .filter(|k| k.abs_diff(j) > 2);
             let (count, sum) = around.fold((0.0, 0.0), |(count, sum), k| (count + 1.0, sum + power[k]));
             // The more frequencies there are in this octave, the higher the best of them stands by chance.
             power[j] * count > ((j as f64).ln() + LONE_PEAK).max(8.0) * sum

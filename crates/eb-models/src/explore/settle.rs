@@ -8,6 +8,9 @@ use super::ledger::Ledger;
 use crate::shape::{Basis, Candidate, Cycle, Data, Kind, Peaks, Place, Ramp, Shape, Step};
 
 const MOST_REFITS: usize = 4;
+/// A jump is too large for a quadratic expansion of the likelihood, so other likelihoods are evaluated at each gap,
+/// this many to a side.
+const EXACT_REACH: usize = 32;
 /// A term whose coefficients have squared z statistics below this cannot repay its cost.
 const IDLE: f64 = 9.0;
 /// The squared z statistic that a peak needs without its best sites, which could be outliers.
@@ -58,7 +61,8 @@ impl<D: Data> Explorer<'_, D> {
 
     /// Gives each jump the posterior of its place, all else held. Says whether one moved to another gap.
     fn place_steps(&self, candidate: &mut Candidate, ledger: &Ledger) -> bool {
-        let (t, fitted) = (&self.frame.sites.t, &mut candidate.fitted);
+        let (t, data, fitted, values) =
+            (&self.frame.sites.t, self.frame.data, &mut candidate.fitted, &candidate.values);
         let steps: Vec<_> = fitted
             .shape
             .all::<Step>()
@@ -67,7 +71,7 @@ impl<D: Data> Explorer<'_, D> {
         let (mut moved, mut each, cost_before) = (false, steps.iter(), fitted.shape.cost());
         fitted.shape = fitted.shape.clone().editing(|step: &mut Step| {
             let Some(&(cut, column)) = each.next() else { return };
-            let reach = 2 + t.len() / 16;
+            let reach = (2 + t.len() / 16).min(if data.is_quadratic() { usize::MAX } else { EXACT_REACH });
             let (mut first, mut last) = (cut.saturating_sub(reach).max(1), (cut + reach).min(t.len() - 1));
             for &(other, _) in steps.iter().filter(|step| step.0 != cut) {
                 let halfway = (other + cut) / 2;
@@ -76,7 +80,13 @@ impl<D: Data> Explorer<'_, D> {
             }
             let height = fitted.posterior.coefficients[column];
             let fit = |to: usize| {
-                if to < cut { ledger.gain(to, cut, height) } else { ledger.gain(cut, to, -height) }
+                let (from, to, height) = if to < cut { (to, cut, height) } else { (cut, to, -height) };
+                if data.is_quadratic() {
+                    return ledger.gain(from, to, height);
+                }
+                let mut moved = values.clone();
+                moved[from..to].iter_mut().for_each(|value| *value += height);
+                data.log_likelihood(&moved)
             };
             *step = Step::among(&t[first - 1..=last], &(first..=last).map(fit).collect::<Vec<_>>());
             moved |= self.cut_at(step.place()) != cut;

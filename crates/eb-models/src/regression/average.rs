@@ -15,7 +15,7 @@ use super::prediction::NoiseProfile;
 use super::sample::Sample;
 use super::search::{Entry, MOST_TERMS, Search};
 use super::{Findings, Response};
-use crate::curve::{Gaussian, Mixture, Reach};
+use crate::curve::{Gaussian, Mixture, Reach, Straddle};
 use crate::shape::{Basis, Cycle, Fitted, Peaks, Shape, Step, Trend, Warp, Waves};
 
 /// The points at which a varying noise level is kept.
@@ -65,6 +65,29 @@ impl Mixture for Average {
 impl Average {
     pub fn is_whole(&self) -> bool {
         !self.0.is_empty() && self.0.iter().all(|member| member.fitted.is_whole())
+    }
+
+    /// The points of `at`, by their position, that may lie on either side of a jump of the leading member.
+    pub fn straddles(&self, at: &[f64]) -> Vec<(usize, Straddle)> {
+        let Member { fitted, scale, .. } = &self.0[0];
+        let mut found = Vec::new();
+        let t = if fitted.shape.first::<Step>().is_some() { fitted.axis.sites(at).t } else { return found };
+        for (step, place) in fitted.shape.all::<Step>() {
+            let height = scale * fitted.posterior.coefficients[place.columns.start];
+            let mut sides = None;
+            for (i, after) in t.iter().enumerate().filter_map(|(i, &t)| Some((i, step.chance_before(t)?))) {
+                let spreads = sides
+                    .get_or_insert_with(|| self.moments(&step.flanks().map(|t| fitted.axis.x_at(t))).spread);
+                let (high, spreads) = if height > 0.0 {
+                    (after, [spreads[0], spreads[1]])
+                } else {
+                    (1.0 - after, [spreads[1], spreads[0]])
+                };
+                let offsets = [-high * height.abs(), (1.0 - high) * height.abs()];
+                found.push((i, Straddle { offsets, spreads, chances: [1.0 - high, high] }));
+            }
+        }
+        found
     }
 
     /// The highest angular frequency near `x`, per unit of x.
@@ -292,7 +315,7 @@ fn evidence_profile(search: &Search<'_>, entries: &[Entry]) -> Option<Profile> {
             explorer.frame.fit(shape, Some(&candidate.values), Stop::at_once())?.log_evidence,
         ))
     };
-    let reach = (24.0 / candidate.fitted.edf().sqrt()).min(7.0);
-    let (values, log_evidence) = linspace(-0.7 * reach, reach, 25).filter_map(at).unzip();
+    let reach = (20.0 / candidate.fitted.edf().sqrt()).min(7.0);
+    let (values, log_evidence) = linspace(-0.4 * reach, reach, 29).filter_map(at).unzip();
     Some(Profile { name: "tau".to_owned(), chosen: version.scale * variance.sqrt(), values, log_evidence })
 }

@@ -31,7 +31,10 @@ impl Reduction for Comb {
         let mut sums = vec![0.0; self.teeth.count()];
         columns.for_each_usable(
             #[inline(always)]
-            |_, x, y, column| sums[self.teeth.locate(x)] += self.residuals.precision.of(column) * self.residuals.locate(x, y).3,
+            |_, x, y, column| {
+                sums[self.teeth.locate(x)] +=
+                    self.residuals.precision.of(column) * self.residuals.locate(x, y).3
+            },
         );
         Ok(Combed(sums))
     }
@@ -42,7 +45,11 @@ impl Reduction for Comb {
 }
 
 /// Even cells that follow the strongest cycle hidden in those of the first pass, if there is one.
-pub(super) fn follow_cycles(rows: &dyn Rows, first: Residuals, sums: &[CellSums]) -> Result<Option<Arc<Cells>>> {
+pub(super) fn follow_cycles(
+    rows: &dyn Rows,
+    first: Residuals,
+    sums: &[CellSums],
+) -> Result<Option<Arc<Cells>>> {
     let (mut variance, mut count) = (0.0, 0.0);
     let own_line = |(guide, cell): (&Guide, &CellSums)| {
         if cell.count == 0.0 {
@@ -51,13 +58,21 @@ pub(super) fn follow_cycles(rows: &dyn Rows, first: Residuals, sums: &[CellSums]
         let (left, right, within) = cell.line.nodes();
         let slope = right.map_or(0.0, |right| (right.y - left.y) / (right.d - left.d));
         (variance, count) = (variance + within * cell.line.w / cell.count, count + cell.count);
-        Guide { value: guide.value + (left.y - slope * left.d) / guide.per_scale, slope: slope / guide.per_scale, ..*guide }
+        Guide {
+            value: guide.value + (left.y - slope * left.d) / guide.per_scale,
+            slope: slope / guide.per_scale,
+            ..*guide
+        }
     };
     let guides = first.guides.iter().zip(sums).map(own_line).collect();
     let (min, max) = (first.cells.edges()[0], first.cells.edges()[first.cells.count()]);
     // With more teeth than rows, an even design would show each frequency twice.
     let teeth = (count as usize).next_power_of_two().min(MOST_TEETH);
-    let Combed(sums) = Comb { residuals: Residuals { guides, ..first }, teeth: Cells::even(min, max, teeth) }.run(rows)?;
-    let found = Periodogram::of_cells(&sums, teeth.min(count as usize) - 1, |_| variance).line(EVEN_CELLS / 2);
-    Ok(found.map(|(half_cycles, _)| Arc::new(Cells::even(min, max, (CELLS_PER_CYCLE * 0.5 * half_cycles).round() as usize))))
+    let Combed(sums) =
+        Comb { residuals: Residuals { guides, ..first }, teeth: Cells::even(min, max, teeth) }.run(rows)?;
+    let found =
+        Periodogram::of_cells(&sums, teeth.min(count as usize) - 1, |_| variance).line(EVEN_CELLS / 2);
+    Ok(found.map(|(half_cycles, _)| {
+        Arc::new(Cells::even(min, max, (CELLS_PER_CYCLE * 0.5 * half_cycles).round() as usize))
+    }))
 }

@@ -186,8 +186,13 @@ impl RegressionFit {
 
     /// The curve, with its uncertainty. For a binary response it is the probability of the greater value.
     pub fn curve(&self, at: &[f64]) -> Result<Curve> {
-        let moments = self.estimate.posterior.mixture().moments(&self.folded(at)?);
-        Ok(Curve::new(at, moments, self.link(), self.estimate.reach))
+        let (posterior, folded) = (&self.estimate.posterior, self.folded(at)?);
+        let curve = Curve::new(at, posterior.mixture().moments(&folded), self.link(), self.estimate.reach);
+        Ok(if let Posterior::Average(average) = posterior {
+            curve.straddling(average.straddles(&folded))
+        } else {
+            curve
+        })
     }
 
     /// The derivative of order 0 to 3 of the curve, in units of y per unit of x, with its uncertainty.

@@ -16,9 +16,9 @@ mod series;
 mod shapes;
 mod version;
 
+pub(crate) use comb::{Comb, Combed};
 use eb_core::prior::Family;
 use eb_core::{Error, Method, Result};
-pub(crate) use comb::{Comb, Combed};
 pub use findings::Findings;
 pub use fit::RegressionFit;
 pub(crate) use layout::{Occupancy, Occupied};

@@ -168,7 +168,8 @@ impl<'a> Sample<'a> {
             Response::Gaussian if y.min == y.max => {
                 (y.min, if y.min == 0.0 { 1e-3 } else { 1e-3 * y.min.abs() })
             }
-            Response::Gaussian => ((y.sum / self.count()).clamp(y.min, y.max), y.width()),
+            // Unlike the mean, this origin costs the other rows no digits when one is wild.
+            Response::Gaussian => (0.0_f64.clamp(y.min, y.max), y.width()),
         };
         let guide = |edges: &[f64]| {
             let per_width =
@@ -218,7 +219,12 @@ impl<'a> Sample<'a> {
     }
 
     /// Sums the residuals about `guides`.
-    pub fn pass(&self, guides: Vec<Guide>, precision: Precision, audit: Option<Audit>) -> Result<ResidualSums> {
+    pub fn pass(
+        &self,
+        guides: Vec<Guide>,
+        precision: Precision,
+        audit: Option<Audit>,
+    ) -> Result<ResidualSums> {
         let pass = self.residuals(guides, precision, audit);
         let Some(kept) = &self.kept else { return pass.run(self.rows) };
         let mut sums = pass.run(kept)?;

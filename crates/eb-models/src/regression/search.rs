@@ -5,13 +5,13 @@ use std::sync::Arc;
 use eb_core::latent::Hyper;
 use eb_core::{Error, Result};
 
-use super::noise::{Assessment, Serial, Tails};
+use super::noise::{Assessment, Serial, Tails, without_wild_rows};
 use super::sample::Sample;
-use super::shapes::{CHEAP_TERMS, try_shapes};
+use super::shapes::{CHEAP_TERMS, is_exact, try_shapes};
 use super::version::{Nodes, Version};
 use super::{Noise, Response};
 use crate::explore::{BEHIND, Explorer};
-use crate::points::{LEAST_VARIANCE, Points};
+use crate::points::Points;
 use crate::shape::{Axis, Candidate, Frame, Shape, Spectrum, Trend, Waves};
 
 const FIRST_TERMS: usize = 16;
@@ -36,6 +36,16 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn run(sample: &'a Sample<'a>) -> Result<Self> {
         let mut search = Self { sample, entries: Vec::new() };
+        if search.may_be(Noise::Robust)
+            && let Some(cleaned) = without_wild_rows(sample)?
+        {
+            search.explore(&Arc::new(cleaned));
+            search.alternate(None)?;
+            if search.best().is_ok_and(|best| !best.version.noise.is_provisional) {
+                return Ok(search);
+            }
+            search.entries.clear();
+        }
         let plain = Arc::new(Version::plain(sample));
         // Rough waves would take correlated noise for signal, slowly, so it is looked for first.
         let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample) {
@@ -66,12 +76,13 @@ impl<'a> Search<'a> {
     fn alternate(&mut self, mut first: Option<Entry>) -> Result<()> {
         for round in 0..=SHAPE_ROUNDS {
             let entry = first.take().map_or_else(|| self.best().cloned(), Ok)?;
-            let is_exact = entry.candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE;
-            if self.sample.settings.response != Response::Gaussian || is_exact {
+
+            if self.sample.settings.response != Response::Gaussian || is_exact(&entry.candidate) {
                 break;
             }
             let Some(revised) = self.revise_noise(entry.clone())? else { break };
             let is_alike = entry.version.is_explored()
+                && !entry.version.noise.is_provisional
                 && (revised.candidate.score - entry.candidate.score).abs() < 2.0 * BEHIND;
             if is_alike {
                 revised.version.mark_explored();
@@ -179,6 +190,9 @@ impl<'a> Search<'a> {
         else {
             return Ok(None);
         };
+        if is_exact(&candidate) {
+            return Ok(None);
+        }
         let mut entry = Entry { version: plain.clone(), candidate };
         for _ in 0..3 {
             let version =
@@ -230,7 +244,11 @@ impl<'a> Search<'a> {
         // The new version takes the place of older ones of its kind, and of all others if that kind was asked for,
         // or is skewed, since its evidence is a normal one and would lose to peaks fitted to the long tail.
         let is_auto = self.sample.settings.noise == Noise::Auto && !entry.version.noise.is_skewed();
-        self.entries.retain(|old| is_auto && old.version.noise.kind() != entry.version.noise.kind());
+        self.entries.retain(|old| {
+            is_auto
+                && !old.version.noise.is_provisional
+                && old.version.noise.kind() != entry.version.noise.kind()
+        });
         self.entries.push(entry.clone());
         let is_rival = |leader: &&Entry| {
             leader.candidate.score != first_score && leader.candidate.score > first_score - BEHIND

@@ -1,13 +1,18 @@
 //! The order in which shapes are tried on one version of the data and one axis: cheapest first.
 
 use crate::explore::{BEHIND, Explorer};
-use crate::points::Points;
+use crate::points::{LEAST_VARIANCE, Points};
 use crate::shape::{Candidate, Trend};
 
 /// Waves grow this far before other explanations are tried.
 pub(super) const CHEAP_TERMS: usize = 64;
 /// A cycle slow enough for the first waves to follow must hold this share of what a line leaves.
 const SLOW_CYCLE_SHARE: f64 = 0.4;
+
+/// Whether nothing but rounding is left to explain.
+pub(super) fn is_exact(candidate: &Candidate) -> bool {
+    candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE
+}
 
 fn with_cycles(explorer: &Explorer<'_, Points>, line: &Candidate, smooth: &Candidate) -> Option<Candidate> {
     let fresh = explorer.with_waves(explorer.trend.clone());
@@ -45,6 +50,9 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
     });
     let line = explorer.fit(straight, None, f64::MIN)?;
     explorer.keep(&line);
+    if is_exact(&line) {
+        return Some(());
+    }
     let smooth = explorer.fit(explorer.with_waves(explorer.trend.clone()), Some(&line), f64::MIN)?;
     let cyclic = with_cycles(explorer, &line, &smooth);
     let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(&smooth);

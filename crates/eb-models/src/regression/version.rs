@@ -105,7 +105,7 @@ impl Nodes {
 
         let scale = self.unit * spread;
         let least = (least_sd / scale).powi(2).max(LEAST_VARIANCE);
-        let rough = self.rough_variance(rows).max(least).max(1e-3 / (rows * rows).powi(2));
+        let rough = self.rough_variance(rows).max(least);
         let mut points = Points::gaussian(
             self.x,
             self.weight,

@@ -19,7 +19,7 @@ pub(crate) struct Collected {
 }
 
 impl Collected {
-    /// In order of x, then y and weight, so that the order of the input changes no digit.
+    /// In order of x, then y and weight, so that the order of the input is forgotten.
     pub fn sorted(self) -> Self {
         let mut order: Vec<(f64, usize)> = self.x.iter().copied().zip(0..).collect();
         order.sort_unstable_by(|&(a, i), &(b, j)| {

@@ -10,8 +10,6 @@ use super::{Basis, Sites, fixed_variances};
 pub(super) const HEIGHT_VARIANCE: f64 = 4.0;
 /// Places with less than this share of the posterior to one side of them are ruled out.
 const NEGLIGIBLE: f64 = 0.003;
-/// A simultaneous band reaches at least this many standard deviations, and must hold both levels.
-const LEAST_REACH: f64 = 2.8;
 
 /// 0 before the jump and 1 after it. On a periodic axis a line is taken off, so that the ends meet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,9 +45,10 @@ impl Step {
         self.place
     }
 
-    /// The ends of the stretch in which the jump may lie.
-    pub fn limits(&self) -> (f64, f64) {
-        (self.distribution[0].0, self.distribution[self.distribution.len() - 1].0)
+    /// Two places just outside the stretch in which the jump may lie.
+    pub fn flanks(&self) -> [f64; 2] {
+        let (first, last) = (self.distribution[0].0, self.distribution[self.distribution.len() - 1].0);
+        [first - 1e-3 * (last - first), last + 1e-3 * (last - first)]
     }
 
     pub fn is_whole(&self) -> bool {
@@ -57,7 +56,7 @@ impl Step {
     }
 
     /// The probability that the jump lies before `t`, if it is neither 0 nor 1.
-    fn chance_before(&self, t: f64) -> Option<f64> {
+    pub fn chance_before(&self, t: f64) -> Option<f64> {
         let k = self.distribution.partition_point(|knot| knot.0 <= t);
         let (left, right) = (self.distribution.get(k.checked_sub(1)?)?, self.distribution.get(k)?);
         Some(left.1 + (t - left.0) / (right.0 - left.0) * (right.1 - left.1))
@@ -93,7 +92,7 @@ impl Basis for Step {
     }
 
     fn doubts(&self, sites: &Sites, coefficients: &[f64], _: f64) -> Vec<Vec<f64>> {
-        let sd = |p: f64| (p * (1.0 - p)).max(0.0).sqrt().max(p.max(1.0 - p) / LEAST_REACH);
+        let sd = |p: f64| (p * (1.0 - p)).max(0.0).sqrt();
         vec![sites.t.iter().map(|&t| coefficients[0] * self.chance_before(t).map_or(0.0, sd)).collect()]
     }
 }

@@ -7,12 +7,14 @@ mod scatter;
 mod serial;
 mod tails;
 mod varying;
+mod wild;
 
 use eb_core::Result;
 pub(super) use scatter::ByError;
 pub(super) use serial::Serial;
 pub(super) use tails::Tails;
 use varying::Squares;
+pub(super) use wild::without_wild_rows;
 
 use super::Noise;
 use super::histogram::{Group, mean};
@@ -223,7 +225,8 @@ impl<'a> Assessment<'a> {
             self.audit(Taming::Reweight)?;
         }
         let was_tamed = self.noise.tails.tames();
-        let independent = self.serial().map_or(1.0, |serial| serial.independent_share());
+        let serial = self.serial().or(self.noise.serial);
+        let independent = serial.map_or(1.0, |serial| serial.independent_share());
         if self.update_level(&fit.fitted, independent) {
             self.audit(Taming::Reweight)?;
         }
@@ -255,7 +258,8 @@ impl<'a> Assessment<'a> {
 
     /// The same, with all but the correlation left as it was.
     pub fn revise_correlation(mut self) -> Option<Version> {
-        self.noise.serial = self.serial();
+        // While wild rows still hide the curve, it would pass for correlation.
+        self.noise.serial = self.serial().filter(|_| !self.noise.is_provisional);
 
         if self.noise.is_plain() {
             return None;

@@ -15,9 +15,9 @@ const LEAST_SITES: usize = 12;
 const MOST_CORRELATION: f64 = 0.995;
 /// Across a gap of more than this many mean spacings the correlation fades.
 const ORDINARY_GAP: f64 = 4.0;
-/// The prior log odds of correlated noise, once it shows, against a rough curve: the two are hard to tell apart,
+/// The prior log odds of strongly correlated noise against a rough curve: the two are hard to tell apart,
 /// and only the second mistake makes the band too narrow.
-const FAVOUR: f64 = 4.0;
+const FAVOUR: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::regression) struct Serial {
@@ -108,7 +108,9 @@ impl Serial {
         };
         let mut points = points
             .correlated(&[0.0].into_iter().chain(x.windows(2).map(link)).collect::<Vec<_>>(), self.apart);
-        points.offset += FAVOUR - 0.25 * (sites as f64).ln() * if self.apart { 2.0 } else { 1.0 };
+        points.offset += FAVOUR * (2.0 * self.rho).min(1.0)
+            - 1.0
+            - 0.25 * (sites as f64).ln() * if self.apart { 2.0 } else { 1.0 };
         points
     }
 }

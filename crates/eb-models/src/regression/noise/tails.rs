@@ -203,7 +203,7 @@ impl Tails {
                 if square < *limit {
                     1.0
                 } else {
-                    1e-9 / square
+                    1e-9 / (square * square)
                 }
             }
             Self::Heavy(law) => {
