@@ -166,6 +166,7 @@ fn the_functions_of_a_fit_agree() {
 
         let new = fit.sample(20_000, 1).unwrap();
         assert_near(new.iter().filter(|&&x| x <= at[200]).count() as f64 / 20_000.0, below[200], 0.012);
+        assert!(fit.draws(&[0.1, 6.0], 100, 1).unwrap().concat().iter().all(|&f| f > 0.0));
         let draws: Vec<f64> = fit.draws(&at[200..201], 1000, 1).unwrap().concat();
         let spread = (draws.iter().map(|f| (f - density[200]).powi(2)).sum::<f64>() / 1000.0).sqrt();
         assert!((0.6..1.1).contains(&(spread / whole.sd[200])), "{spread} against {}", whole.sd[200]);

@@ -141,6 +141,18 @@ impl FittedBells {
             && [self.factor.rows(), self.factor.columns()] == [size; 2]
     }
 
+    /// The number of bells whose centres are in doubt by more than half their widths.
+    pub fn unplaced(&self) -> usize {
+        let variance =
+            |j: usize| self.factor.column(SHARED + EACH * j + 1).iter().map(|f| f * f).sum::<f64>();
+        self.bells
+            .each()
+            .iter()
+            .enumerate()
+            .filter(|(j, bell)| 4.0 * variance(*j) > bell[2] * bell[2])
+            .count()
+    }
+
     /// The posterior of the log density, to first order in the parameters.
     pub fn at(&self, t: &[f64]) -> Gaussian {
         let (mean, shares) = self.bells.evaluate(t);

@@ -15,9 +15,10 @@ const UNSEEN: [f64; 3] = [0.3, 1.0, 2.5];
 /// An unknown edge is equally likely anywhere within this share of the range beyond the data.
 const EDGE_REACH: f64 = 1.0 / 6.0;
 
-/// Minus the log prior odds of an edge that no bound announces. A false one costs more than a missed one.
-const EDGE_COST: f64 = 4.5;
-/// The same for a power at a given bound.
+/// Minus the log prior odds of a cliff that no bound announces. A false one costs more than a missed one.
+const CLIFF_COST: f64 = 4.5;
+/// The same for a power of the distance, from an unknown edge and from a given bound.
+const POWER_COST: f64 = 3.8;
 const BOUND_POWER_COST: f64 = 1.0;
 /// An edge is fitted if it explains the bins near the end to within this many nats of the best exponent, and its
 /// odds there are no worse than this.
@@ -130,7 +131,7 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
     // How well the first bin places an edge.
     let first = margin.counts[0].max(1.0);
     let grain = margin.distances[1] / if bins.blur == Blur::Rounding { 0.3 * first.sqrt() } else { first };
-    let cost = |doubt: f64| EDGE_COST + (reach / doubt.max(grain)).max(1.0).ln();
+    let placing = |doubt: f64| (reach / doubt.max(grain)).max(1.0).ln();
     let spacing = margin.gap(1.0, 1.0);
     let is_bounded = room <= AT_THE_BOUND * spacing;
 
@@ -154,7 +155,7 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
         }
     };
     if !is_bounded && flat > least {
-        offer(End::Cliff(outwards(-inside)), cost(spacing), flat.max(best - 2.0) + 4.0);
+        offer(End::Cliff(outwards(-inside)), CLIFF_COST + placing(spacing), flat.max(best - 2.0) + 4.0);
     }
     // A false pole does harm, so it must beat the cliff.
     for ((gap, fit), needed) in [(pole, least.max(flat)), (fall, least.max(faded))] {
@@ -162,7 +163,7 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
         if fit > needed && room <= 3.0 * gap.max(spacing) {
             offer(End::Power(bound), BOUND_POWER_COST, fit);
         } else if fit > needed {
-            offer(End::Power(outwards(gap)), cost(2.0 * gap), fit + 2.0);
+            offer(End::Power(outwards(gap)), POWER_COST + placing(2.0 * gap), fit + 2.0);
         }
     }
     found.sort_by(|a, b| b.odds.total_cmp(&a.odds));

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::DensityFit;
 use super::member::Member;
-use super::piece::Root;
+
 use super::support::fold;
 use crate::Curve;
-use crate::curve::{Link, Mixture, Moments, Reach, check_points};
+use crate::curve::{Link, Moments, Reach, check_points};
 
 /// Points are taken this many at a time, each lot on one thread.
 const CHUNK: usize = 2048;
@@ -164,18 +164,13 @@ impl DensityFit {
                 .zip(probabilities)
                 .map(|(log, p)| p / log.exp().max(1e-300))
                 .collect();
-            let roots = Root::new(&piece.members).draws(
-                &[&grid, at].concat(),
-                count,
-                seed.wrapping_add((k as u64) << 48),
-            );
-            for (curve, roots) in curves.iter_mut().zip(roots) {
-                let squares: Vec<f64> = roots.iter().map(|root| root.max(0.0).powi(2)).collect();
-                let gain = piece.share / simd::dot(&widths, &squares[..grid.len()]).max(1e-3);
+            let draws = piece.draws(&[&grid, at].concat(), count, seed.wrapping_add((k as u64) << 48));
+            for (curve, draw) in curves.iter_mut().zip(draws) {
+                let gain = piece.share / simd::dot(&widths, &draw[..grid.len()]).max(1e-3);
                 curve
                     .iter_mut()
-                    .zip(&squares[grid.len()..])
-                    .for_each(|(value, square)| *value += gain * square);
+                    .zip(&draw[grid.len()..])
+                    .for_each(|(value, density)| *value += gain * density);
             }
         }
         Ok(curves)

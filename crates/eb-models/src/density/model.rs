@@ -103,7 +103,8 @@ impl Density {
         Ok(DensityFit { rows, size, range, periodic, atoms, pieces, choice, findings, warnings })
     }
 
-    fn check(&self) -> Result<()> {
+    /// Refuses settings that are out of range or do not go together, before any data are read.
+    pub fn check(&self) -> Result<()> {
         for (name, value) in [("min", self.min), ("max", self.max)] {
             if let Some(value) = value.filter(|value| !value.is_finite()) {
                 return Err(Error::setting(name, format!("must be a finite number, not {value}")));

@@ -1,5 +1,6 @@
 //! The density of one cluster of a sample: an average of members.
 
+use eb_core::numeric::random;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
@@ -77,6 +78,25 @@ impl Piece {
         <(Vec<f64>, Vec<f64>)>::from_iter((0..at.len()).map(both)).into()
     }
 
+    /// `count` densities from the posterior, which integrate to 1 only roughly.
+    pub fn draws(&self, at: &[f64], count: usize, seed: u64) -> Vec<Vec<f64>> {
+        let mut stream = random::stream(seed, u64::MAX);
+        let picks: Vec<usize> = (0..count)
+            .map(|_| random::pick(&mut stream, self.members.iter().map(|member| member.weight)))
+            .collect();
+        let mut draws = vec![Vec::new(); count];
+        for (k, member) in self.members.chunks(1).enumerate().filter(|(k, _)| picks.contains(k)) {
+            let (root, own) = (Root::new(member), || (0..count).filter(|&draw| picks[draw] == k));
+            let (centre, roots) =
+                (root.mean(at), root.draws(at, own().count(), seed.wrapping_add((k as u64 + 1) << 32)));
+            for (draw, roots) in own().zip(roots) {
+                draws[draw] =
+                    roots.into_iter().zip(&centre).map(|(root, &centre)| as_density(root, centre)).collect();
+            }
+        }
+        draws
+    }
+
     /// The length of the standardised posterior's path, which sets the reach of a simultaneous band.
     pub fn tube_length(&self) -> f64 {
         let member = self.guard.as_ref().unwrap_or(&self.members[0]);
@@ -84,14 +104,22 @@ impl Piece {
     }
 }
 
+/// The density for a normal deviation of its square root from `centre`. The deviation acts on the logarithm, so
+/// the density stays positive; but a large rise does not, since empty bins rule out what that would give.
+fn as_density(root: f64, centre: f64) -> f64 {
+    const LARGE: f64 = 0.5;
+    let rise = (root - centre) / centre.max(f64::MIN_POSITIVE);
+    (centre * rise.min(LARGE).exp() * (1.0 + (rise - LARGE).max(0.0))).powi(2)
+}
+
 /// The square root of a density, as a mixture of Gaussian processes.
-pub(super) struct Root<'a> {
+struct Root<'a> {
     members: &'a [Member],
     centrings: Vec<Vec<f64>>,
 }
 
 impl<'a> Root<'a> {
-    pub fn new(members: &'a [Member]) -> Self {
+    fn new(members: &'a [Member]) -> Self {
         Self { members, centrings: members.iter().map(Member::centring).collect() }
     }
 }

@@ -20,6 +20,8 @@ pub(super) const FINENESS: f64 = 40.0;
 /// A guard's knee is this many times the fitted one, and at least what follows three waves over the data.
 const ROUGHER: f64 = 2.0;
 const LEAST_ROUGH_KNEE: f64 = 9.0;
+/// A guard's smoothness is this share of the fitted one.
+const LESS_SMOOTH: f64 = 0.8;
 
 pub(super) struct Arena<'a> {
     pub bins: &'a Bins,
@@ -115,7 +117,7 @@ impl Placed<'_> {
         let Arena { bins, support, data, .. } = &*self.arena;
         let shape = self.candidate.fitted.shape.clone().editing(|waves: &mut Waves| {
             let [variance, knee, alpha] = waves.spectrum();
-            waves.restart([variance.max(1.0), (ROUGHER * knee).max(LEAST_ROUGH_KNEE), alpha]);
+            waves.restart([variance.max(1.0), (ROUGHER * knee).max(LEAST_ROUGH_KNEE), LESS_SMOOTH * alpha]);
             waves.resize((waves.terms() * 3 / 2).clamp(2 * FIRST_TERMS, MOST_TERMS));
         });
         let as_given = Stop { steps: 0, ..Stop::within(1.0) };

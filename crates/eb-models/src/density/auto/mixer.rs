@@ -16,7 +16,7 @@ use crate::shape::Data;
 
 /// Minus the log prior odds of each further bell. Errors hide what spare bells do to the density, so there
 /// they cost more.
-const BELL_COST: f64 = 0.5;
+const BELL_COST: f64 = 0.25;
 const BLURRED_BELL_COST: f64 = 2.0;
 /// The bells' widths are expected to fall as this power of their number.
 const NARROWING: f64 = 0.8;
@@ -32,7 +32,7 @@ pub(super) struct Blend {
     pub score: f64,
 }
 
-/// A logistic law, whose tails let the data overrule it.
+/// A t law with two degrees of freedom, whose tails let the data overrule it.
 #[derive(Clone, Copy)]
 struct Belief {
     centre: f64,
@@ -42,10 +42,9 @@ struct Belief {
 impl Belief {
     /// The log density, its slope, and the curvature of the parabola that touches it from below.
     fn at(self, x: f64) -> [f64; 3] {
-        let z = ((x - self.centre) / self.scale).abs().max(1e-6);
-        let fall = (-z).exp();
-        let curvature = (1.0 - fall) / (1.0 + fall) / (z * self.scale * self.scale);
-        [-z - (self.scale * (1.0 + fall).powi(2)).ln(), curvature * (self.centre - x), curvature]
+        let spread = 2.0 + ((x - self.centre) / self.scale).powi(2);
+        let curvature = 3.0 / (spread * self.scale * self.scale);
+        [-1.5 * spread.ln() - self.scale.ln(), curvature * (self.centre - x), curvature]
     }
 }
 
@@ -120,12 +119,12 @@ impl<'a> Mixer<'a> {
         let count = (point.len() / EACH) as f64;
         // The bells have like weights, lie within the sample, and are more likely normal than sharp.
         let each = [
-            Belief { centre: 0.0, scale: 0.3 },
-            Belief { centre: self.mean, scale: 0.7 * self.sd },
-            Belief { centre: self.sd.ln() - NARROWING * count.ln(), scale: 0.35 },
+            Belief { centre: 0.0, scale: 0.36 },
+            Belief { centre: self.mean, scale: 0.84 * self.sd },
+            Belief { centre: self.sd.ln() - NARROWING * count.ln(), scale: 0.42 },
         ];
         let level = [-0.5 * (TAU * LEVEL_VARIANCE).ln(), 0.0, 1.0 / LEVEL_VARIANCE];
-        let sharpness = Belief { centre: -2.0, scale: 2.0 }.at(point[1]);
+        let sharpness = Belief { centre: -2.0, scale: 2.4 }.at(point[1]);
         let own = point[SHARED..].iter().zip(each.into_iter().cycle()).map(|(&x, belief)| belief.at(x));
         [level, sharpness].into_iter().chain(own).collect()
     }
@@ -183,9 +182,11 @@ impl<'a> Mixer<'a> {
             Matrix::from_fn(ranges.len(), ranges.len(), |j, k| found.slope.curvature[(j, k)]).cholesky()?;
         let (value, state) =
             if coarse.is_some() { self.evaluate(&found.point, None)? } else { (found.value, found.state) };
-        let score = value + constant - 0.5 * cholesky.log_determinant_of_square();
-        tracing::debug!(score, "{count} bells");
         let fitted = FittedBells { bells: state.bells, factor: cholesky.lower_inverse() };
+        // Bells that the data do not place can swap within one maximum, so their orders count as one.
+        let vague = ln_gamma(fitted.unplaced() as f64 + 1.0);
+        let score = value + constant - vague - 0.5 * cholesky.log_determinant_of_square();
+        tracing::debug!(score, "{count} bells");
         score.is_finite().then_some(Blend { fitted, values: state.values, score })
     }
 

@@ -25,7 +25,7 @@ const LEAST_BULK: f64 = 0.02;
 /// A bent axis is tried if a normal law gains this many nats on it, and this many more for each observation.
 const LEAST_GAIN: (f64, f64) = (1.0, 0.002);
 /// Minus the log prior odds of a bent axis, which has two fitted parameters.
-const BEND_COST: f64 = 2.0;
+const BEND_COST: f64 = 2.75;
 /// Bins narrower than this share of the error's standard deviation would add only cost.
 const FINEST_OF_ERROR: f64 = 0.4;
 
