@@ -34,7 +34,7 @@ impl Midpoints {
         let mut values = vec![0.0; count + 1];
         for (k, coefficient) in coefficients.iter().enumerate() {
             let turns = (k + count) / (2 * count);
-            let sign = if turns % 2 == 0 { 1.0 } else { -1.0 };
+            let sign = if turns.is_multiple_of(2) { 1.0 } else { -1.0 };
             values[k.abs_diff(2 * turns * count)] += sign * coefficient * if k == 0 { 1.0 } else { SQRT_2 };
         }
         values.pop();

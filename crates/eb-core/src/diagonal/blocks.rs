@@ -70,6 +70,9 @@ pub(super) fn interpolant(values: &[f64]) -> [f64; NODES] {
 /// The nodes' weights for 1 and for (X/σ)².
 pub(super) type Weights = [[f64; NODES]; 2];
 
+/// For 1 and for (X/σ)², the sums by power of the place across a band and of the place along the block.
+type BandSums = [[[f64; NODES]; NODES]; 2];
+
 /// The nodes' weights, from the sums of the powers of t.
 fn at_nodes(sums: [f64; NODES]) -> [f64; NODES] {
     LAGRANGE.map(|basis| basis.iter().zip(sums).map(|(a, b)| a * b).sum())
@@ -86,7 +89,7 @@ pub(super) fn layers(log_precisions: &[f64], counts: &[f64], squares: &[f64]) ->
     // Rows fall into bands of log precision, one unit wide; what is not seen at all lands in the lowest.
     const UNSEEN: f64 = -1e4;
     let (most, step) = (counts.len() / (2 * NODES * NODES), 2.0 / (counts.len() - 1) as f64);
-    let mut bands: BTreeMap<i32, Box<[[[f64; NODES]; NODES]; 2]>> = BTreeMap::new();
+    let mut bands: BTreeMap<i32, BandSums> = BTreeMap::new();
     let powers = |t: f64| {
         let mut powers = [1.0; NODES];
         (1..NODES).for_each(|k| powers[k] = powers[k - 1] * t);
@@ -110,7 +113,7 @@ pub(super) fn layers(log_precisions: &[f64], counts: &[f64], squares: &[f64]) ->
             }
         },
     );
-    let band = |(&floor, sums): (&i32, &Box<[[[f64; NODES]; NODES]; 2]>)| {
+    let band = |(&floor, sums): (&i32, &BandSums)| {
         let along = sums.map(|sums| sums.map(at_nodes));
         let both = along.map(|along| array::from_fn::<_, NODES, _>(|k| at_nodes(along.map(|sums| sums[k]))));
         let log = move |j: usize| {

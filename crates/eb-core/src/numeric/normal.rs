@@ -66,7 +66,7 @@ mod tests {
     fn tails_match_tabulated_values() {
         assert!((quantile(0.975) - 1.959_963_984_540_054).abs() < 1e-14);
         assert!((log_cdf(-40.0) / -804.608_442_013_753_8 - 1.0).abs() < 1e-14);
-        assert!((erfcx(10.0) / 0.056_140_992_743_822_586 - 1.0).abs() < 1e-14);
+        assert!((erfcx(10.0) / 0.056_140_992_743_822_59 - 1.0).abs() < 1e-14);
     }
 
     #[test]
