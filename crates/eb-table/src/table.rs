@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// The budget holds this many segments of the temporary file, so reading one back adds little to it.
 const SEGMENTS_IN_BUDGET: usize = 16;
 
+/// From this many rows on, a column takes its whole share of the budget at once.
+const LARGE_ROWS: usize = 1 << 15;
+
 /// The chosen columns of a table. A missing value is NaN, and a date is days since 1970-01-01.
 #[derive(Debug, Default)]
 pub struct Table {
@@ -44,7 +47,9 @@ impl Table {
                 true => (&mut self.head, self.head_rows),
                 false => (&mut self.tail, self.segment_rows),
             };
-            let to = rows.min(from + capacity - part[0].len());
+            // Untouched pages cost nothing, while growing by steps would copy a large column, and briefly hold it twice.
+if part[0].len() >= LARGE_ROWS { part.iter_mut().for_each(|column| _ = column.try_reserve_exact(capacity - column.len())); }
+let to = rows.min(from + capacity - part[0].len());
             part.iter_mut().zip(columns).for_each(|(all, new)| all.extend_from_slice(&new[from..to]));
             if self.tail[0].len() == self.segment_rows {
                 self.spill().map_err(Error::Spill)?;

@@ -103,7 +103,7 @@ def regress(
         by: Each row's group. The result then maps each group's name to its fit.
         data: A table in which the arguments above may name columns.
         **options: Those of `ebayes regress`: `period` (with dates, in days), `noise`, `response`, `sigma`,
-            `prior`, `alpha`, `tau`, `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and
+            `prior`, `alpha`, `tau`, `gamma`, `knee`, `offset`, `terms`, `g`, `method`, `keep_sentinels` and
             `threads`. The options `level`, `grid`, `at`, `derivative`, `draws` and `seed` set the defaults
             of the fit's methods.
 
@@ -134,8 +134,8 @@ def density(
         by: Each row's group. The result then maps each group's name to its fit.
         data: A table in which the arguments above may name columns.
         **options: Those of `ebayes density`: `min`, `max`, `period`, `error_sd`, `prior`, `alpha`, `tau`,
-            `gamma`, `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`,
-            `grid`, `at`, `quantile`, `draws` and `seed` set the defaults of the fit's methods.
+            `gamma`, `knee`, `offset`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options
+            `level`, `grid`, `at`, `quantile`, `draws` and `seed` set the defaults of the fit's methods.
 
     Raises:
         UsageError: An option is unknown, out of range or does not apply.
@@ -162,8 +162,8 @@ def denoise(y: Any, *, se: Any = None, gain: Any = None, data: Any = None, **opt
         gain: For an inverse problem, the factor by which each coordinate was multiplied; or give `decay`.
         data: A table in which the arguments above may name columns.
         **options: Those of `ebayes denoise`: `n`, `sigma`, `decay`, `prior`, `alpha`, `tau`, `gamma`,
-            `knee`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`, `blow_up`,
-            `draws` and `seed` set the defaults of the fit's methods.
+            `knee`, `offset`, `terms`, `g`, `method`, `keep_sentinels` and `threads`. The options `level`,
+            `blow_up`, `draws` and `seed` set the defaults of the fit's methods.
 
     Raises:
         UsageError: An option is unknown, out of range or does not apply.

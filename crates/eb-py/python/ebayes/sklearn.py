@@ -52,6 +52,7 @@ class Regressor(RegressorMixin, _OneFeature):  # type: ignore[misc]
         tau: float | None = None,
         gamma: float | None = None,
         knee: float | None = None,
+        offset: float | None = None,
         terms: int | None = None,
         g: str | None = None,
         method: str | None = None,
@@ -66,6 +67,7 @@ class Regressor(RegressorMixin, _OneFeature):  # type: ignore[misc]
         self.tau = tau
         self.gamma = gamma
         self.knee = knee
+        self.offset = offset
         self.terms = terms
         self.g = g
         self.method = method
@@ -100,6 +102,7 @@ class DensityEstimator(DensityMixin, _OneFeature):  # type: ignore[misc]
         tau: float | None = None,
         gamma: float | None = None,
         knee: float | None = None,
+        offset: float | None = None,
         terms: int | None = None,
         g: str | None = None,
         method: str | None = None,
@@ -114,6 +117,7 @@ class DensityEstimator(DensityMixin, _OneFeature):  # type: ignore[misc]
         self.tau = tau
         self.gamma = gamma
         self.knee = knee
+        self.offset = offset
         self.terms = terms
         self.g = g
         self.method = method
