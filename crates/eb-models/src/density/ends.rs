@@ -89,7 +89,8 @@ impl Margin {
                 .map(|unseen| self.gap(exponent, unseen).min(room))
                 .map(|gap| (gap, self.log_likelihood(exponent, gap)))
         });
-        let merit = |(gap, fit): (f64, f64)| fit + gap.max(self.gap(1.0, 1.0)).ln();
+        let spacing = self.gap(1.0, 1.0);
+        let merit = |(gap, fit): (f64, f64)| fit + gap.max(spacing).ln();
         tried
             .reduce(|best, next| if merit(next) > merit(best) + 1e-9 { next } else { best })
             .unwrap_or_default()
@@ -158,7 +159,7 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
         offer(End::Cliff(outwards(-inside)), CLIFF_COST + placing(spacing), flat.max(best - 2.0) + 4.0);
     }
     // A false pole does harm, so it must beat the cliff.
-    for ((gap, fit), needed) in [(pole, least.max(flat)), (fall, least.max(faded))] {
+    for ((gap, fit), needed) in [(pole, least.max(flat)), (fall, least.max(faded + 0.5))] {
         let gap = gap.max(grain.min(spacing));
         if fit > needed && room <= 3.0 * gap.max(spacing) {
             offer(End::Power(bound), BOUND_POWER_COST, fit);

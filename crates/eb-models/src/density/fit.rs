@@ -137,7 +137,10 @@ impl DensityFit {
             .iter()
             .map(|atom| atom.value)
             .filter(|x| (2.0 * low - high..=2.0 * high - low).contains(x));
-        near.map(|x| (x, x)).fold((low, high), widest)
+        // Values that differ only in their last digits can leave nothing between the two.
+        Some(near.map(|x| (x, x)).fold((low, high), widest))
+            .filter(|(low, high)| low < high)
+            .unwrap_or(self.range)
     }
 
     /// A histogram over [`Self::plot_range`], on the scale of the density: the edges, and a height between each two.

@@ -14,6 +14,7 @@ use crate::explore::Explorer;
 use crate::shape::{Candidate, Data, Frame, Parabola, Power, Shape, Spectrum, Trend, Waves};
 
 const FIRST_TERMS: usize = 12;
+const MANY_TERMS: usize = 64;
 pub(super) const MOST_TERMS: usize = 512;
 /// The least number of sites over the data, where bins are wide cells of rounding.
 pub(super) const FINENESS: f64 = 40.0;
@@ -47,14 +48,20 @@ impl<'a> Arena<'a> {
         for (side, nearest) in [t[0], t[t.len() - 1]].into_iter().enumerate() {
             let End::Power(x) = support.ends[side] else { continue };
             let [edge, inner] = [x, bins.edges[[1, bins.counts.len() - 1][side]]].map(|x| support.scale.t(x));
-            // A pole is blunted by the doubt about its place, and within a cell of rounding nothing shows it.
+            // A pole is blunted by the doubt about its place, and nothing shows it within a bin or a cell of rounding.
             let outside = (edge - edge.clamp(0.0, 1.0)).abs();
             let unplaced = if support.bounds.contains(&x) { 0.0 } else { outside.min(1.0 / bins.size()) };
             let cell = if bins.blur == Blur::Rounding { (inner - side as f64).abs() } else { 0.0 };
-            let softening = 0.05 * (nearest - edge).abs() + 0.3 * (unplaced + cell) + 1e-300;
+            let softening = 0.3 * ((nearest - edge).abs() + unplaced + cell) + 1e-300;
             trend = trend.with(Power { edge, softening });
         }
         trend
+    }
+
+    fn most_terms(&self) -> usize {
+        let telling =
+            self.bins.counts.iter().filter(|&&count| count > 0.0 || self.bins.blur == Blur::None).count();
+        (telling / 2).clamp(FIRST_TERMS, MOST_TERMS)
     }
 
     /// `bar` is the best score so far on any support.
@@ -65,13 +72,12 @@ impl<'a> Arena<'a> {
             log_knee: Hyper::normal(1.2, 0.8),
             log_smoothness: Hyper::normal(1.1, 0.7).within(-3.0, 6.0),
         };
-        let telling =
-            self.bins.counts.iter().filter(|&&count| count > 0.0 || self.bins.blur == Blur::None).count();
+
         Explorer {
             frame: Frame::new(&self.data, self.support.axis()),
             trend: self.trend(),
             spectrum,
-            terms: (FIRST_TERMS, (telling / 2).clamp(FIRST_TERMS, MOST_TERMS)),
+            terms: (FIRST_TERMS, self.most_terms()),
             suspect_sites: 1,
             bar: bar + self.cost,
             kept: Vec::new(),
@@ -94,6 +100,14 @@ impl Placed<'_> {
 
     pub fn waves(&self) -> Option<&Waves> {
         self.candidate.fitted.shape.first()
+    }
+
+    /// Whether the data use up many waves, and would use more than the bins or the limit allow.
+    pub fn is_saturated(&self) -> bool {
+        let terms = self.waves().map_or(0, Waves::terms);
+        terms >= MANY_TERMS
+            && terms + 1 >= self.arena.most_terms()
+            && self.candidate.fitted.edf() > 0.8 * terms as f64
     }
 
     /// Another fit in the same arena.

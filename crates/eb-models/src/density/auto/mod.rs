@@ -115,10 +115,8 @@ pub(super) fn describe(piece: &Piece) -> Description {
 
 impl Choice {
     pub fn warnings(&self) -> Option<String> {
-        let most = arena::MOST_TERMS;
-        self.cut_short.then(|| {
-            format!("the density has finer detail than {most} terms can follow, and is smoothed over it")
-        })
+        let warning = "the data have finer detail than the fit can follow, and are smoothed over it";
+        self.cut_short.then(|| warning.to_owned())
     }
 
     /// Along the number of components if a mixture leads, and otherwise along the knee of the best waves.

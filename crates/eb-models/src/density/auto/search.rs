@@ -26,10 +26,12 @@ const CHEAP_TERMS: usize = 48;
 const BARE_COST: f64 = 1.5;
 /// Other ends are tried on an axis whose fit, with half of their local odds, comes within this of the best.
 const WORTH_OTHER_ENDS: f64 = 8.0;
-/// The runner-up among the smooth fits is refined too if it lies within this of the first.
+/// Unless a mixture leads, the runner-up among the smooth fits is refined too if it lies within this of the first.
 const CLOSE: f64 = 2.0;
 /// In a smaller sample, local features and warps gain nothing.
 const LEAST_REFINED: f64 = 80.0;
+/// Each round may double the local features, so these allow some twenty.
+const FEATURE_ROUNDS: usize = 3;
 /// The average takes at most this many candidates, none of them further behind than this.
 const MOST_MEMBERS: usize = 12;
 const OUT_OF_THE_AVERAGE: f64 = 7.0;
@@ -84,7 +86,7 @@ impl<'a> Search<'a> {
         let reach = self.mix_everywhere(scalings, &grown);
 
         for (rank, smooth) in smooth.iter().enumerate() {
-            if rank > 1 || smooth.score() < first.score() - CLOSE {
+            if rank > usize::from(reach.is_infinite()) || smooth.score() < first.score() - CLOSE {
                 self.keep(smooth);
                 continue;
             }
@@ -181,7 +183,7 @@ impl<'a> Search<'a> {
             leading = self.mix(&self.arena(scalings[0], [Ending::OPEN; 2]), MOST_BELLS, edf).or(leading);
         }
         // Against a mixture that fits, waves can at most save part of what its bells cost.
-        leading.map_or(f64::INFINITY, |bells| 0.5 * bells as f64 * self.bins.size().ln())
+        leading.map_or(f64::INFINITY, |bells| 0.35 * bells as f64 * self.bins.size().ln())
     }
 
     /// Mixtures of more and more bells, up to `most`, while they can still beat waves of `edf` effective
@@ -212,12 +214,15 @@ impl<'a> Search<'a> {
         let is_capped = grown.waves().is_some_and(|waves| waves.terms() >= CHEAP_TERMS);
         let plain = if is_capped { grown.grown(MOST_TERMS, self.bar) } else { grown };
         self.keep(&plain);
+        if plain.is_saturated() {
+            return;
+        }
         let mut explorer = plain.arena.explorer(self.bar);
         // An error would have blurred any sharp feature.
         if !matches!(self.bins.blur, Blur::Error(_)) {
             let is_busy = plain.candidate.fitted.edf() > 16.0;
             let stepped = is_busy.then(|| explorer.add_clear_jumps(smooth, &plain.candidate)).flatten();
-            let featured = explorer.pursue(stepped.as_ref().unwrap_or(smooth), usize::MAX).or(stepped);
+            let featured = explorer.pursue(stepped.as_ref().unwrap_or(smooth), FEATURE_ROUNDS).or(stepped);
             let terms = |candidate: &Candidate| candidate.fitted.shape.placed().count();
             if let Some(featured) = featured.filter(|featured| terms(featured) > terms(smooth)) {
                 let featured = plain.with(featured).grown(MOST_TERMS, self.bar).candidate;
@@ -236,9 +241,7 @@ impl<'a> Search<'a> {
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let scores: Vec<f64> = found.iter().map(|found| found.0).collect();
         let best = *scores.first()?;
-        choice.cut_short = waves.as_ref().is_some_and(|waves| {
-            waves.score() == best && waves.candidate.fitted.edf() > 0.8 * MOST_TERMS as f64
-        });
+        choice.cut_short = waves.as_ref().is_some_and(|waves| waves.score() == best && waves.is_saturated());
         let leaders =
             found.into_iter().take(MOST_MEMBERS).take_while(|found| found.0 > best - OUT_OF_THE_AVERAGE);
         let member = |(score, support, form): (f64, Support, Form)| {

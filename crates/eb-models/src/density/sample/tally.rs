@@ -25,8 +25,6 @@ pub(crate) struct Clump {
 }
 
 impl Clump {
-    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY, count: 0.0, squares: 0.0 };
-
     #[inline(always)]
     pub fn absorb(&mut self, other: Self) {
         self.low = if other.low < self.low { other.low } else { self.low };
@@ -112,23 +110,35 @@ impl Reduction for Tally {
     type Sums = Vec<Clump>;
 
     fn summarize(&self, columns: Columns<'_>, _: u64) -> Result<Vec<Clump>> {
-        let mut clumps = vec![Clump::EMPTY; self.cells.count()];
+        // The greatest value is kept negated, so that each pair is updated by one vector operation. The spare cell
+        // at the end takes the rows outside the limits.
+        let mut cells = vec![([f64::INFINITY; 2], [0.0; 2]); self.cells.count() + 1];
         let (least, most) = self.limits;
-        let mut add = |row: Clump| {
-            if least <= row.low && row.low <= most {
-                clumps[self.cells.locate(row.low)].absorb(row);
-            }
+        let mut add = |cell: usize, x: f64, counts: [f64; 2]| {
+            let (ends, sums) = &mut cells[cell];
+            let signed = [x, -x];
+            *ends = [0, 1].map(|k| if ends[k] < signed[k] { ends[k] } else { signed[k] });
+            *sums = [sums[0] + counts[0], sums[1] + counts[1]];
         };
+        let spare = self.cells.count();
+        let cell = |x: f64| if (least <= x) & (x <= most) { self.cells.locate(x) } else { spare };
         vectorized(
             #[inline(always)]
             || match (columns.weight, self.reading.fold) {
-                (None, None) => {
-                    columns.x.iter().for_each(|&x| add(Clump { low: x, high: x, count: 1.0, squares: 1.0 }))
-                }
-                _ => columns.for_each_usable(|_, x, _, weight| add(self.reading.clump(x, weight))),
+                (None, None) => columns.x.iter().for_each(|&x| add(cell(x), x, [1.0; 2])),
+                _ => columns.for_each_usable(|_, x, _, weight| {
+                    let row = self.reading.clump(x, weight);
+                    add(cell(row.low), row.low, [row.count, row.squares]);
+                }),
             },
         );
-        Ok(clumps)
+        let clump = |&([low, high], [count, squares]): &([f64; 2], [f64; 2])| Clump {
+            low,
+            high: -high,
+            count,
+            squares,
+        };
+        Ok(cells[..spare].iter().map(clump).collect())
     }
 
     fn merge(clumps: &mut Vec<Clump>, other: Vec<Clump>) {
@@ -156,10 +166,15 @@ pub(super) fn clumps(rows: &dyn Rows, surveyed: &Surveyed, reading: Reading) -> 
     for _ in 0..MOST_REFINEMENTS {
         let coarse = too_coarse(&clumps, CROWDED * total(&clumps) / budget as f64);
         let (Some(&first), Some(&last)) = (coarse.first(), coarse.last()) else { break };
-        let (limits, parts) = ((clumps[first].low, clumps[last].high), (budget / coarse.len()).max(2));
+        let limits = (clumps[first].low, clumps[last].high);
+        // Half of the cells go evenly and half by count, since a pole keeps most of its rows in one clump.
+        let rows_in_all: f64 = coarse.iter().map(|&i| clumps[i].count).sum();
+        let parts = |clump: &Clump| {
+            2 + (0.5 * budget as f64 * (clump.count / rows_in_all + 1.0 / coarse.len() as f64)) as usize
+        };
         let mut edges = Vec::new();
         for (i, clump) in clumps.iter().enumerate().take(last + 1).skip(first) {
-            let parts = if coarse.binary_search(&i).is_ok() { parts } else { 1 };
+            let parts = if coarse.binary_search(&i).is_ok() { parts(clump) } else { 1 };
             edges
                 .extend((0..parts).map(|k| clump.low + (clump.high - clump.low) * (k as f64 / parts as f64)));
         }
