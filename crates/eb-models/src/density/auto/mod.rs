@@ -24,8 +24,9 @@ use crate::shape::{Fitted, Frame, Waves};
 const LEAST_BULK: f64 = 0.02;
 /// A bent axis is tried if a normal law gains this many nats on it, and this many more for each observation.
 const LEAST_GAIN: (f64, f64) = (1.0, 0.002);
-/// Minus the log prior odds of a bent axis, which has two fitted parameters.
-const BEND_COST: f64 = 2.75;
+/// Minus the log prior odds of a bent axis: a constant, and a multiple of the log of that gain, since the more
+/// the bend matters, the more closely its two parameters have been fitted.
+const BEND_COST: (f64, f64) = (1.75, 0.6);
 /// Bins narrower than this share of the error's standard deviation would add only cost.
 const FINEST_OF_ERROR: f64 = 0.4;
 
@@ -82,7 +83,7 @@ fn fit_cluster(clumps: &[Clump], sample: &Sample, model: &Density) -> Result<(Pi
     if !periodic {
         let (bent, gain) = quantiles.normalising();
         if scales.is_empty() || gain > LEAST_GAIN.0 + LEAST_GAIN.1 * size {
-            scales.push((bent, BEND_COST));
+            scales.push((bent, BEND_COST.0 + BEND_COST.1 * gain.max(0.0).ln_1p()));
         }
     }
 
