@@ -71,3 +71,15 @@ fn the_evidence_is_a_little_below_the_true_likelihood() {
         assert!((0.0..4.0 * (count as f64).ln()).contains(&shortfall), "{shortfall}");
     }
 }
+
+#[test]
+fn heavy_importance_weights_make_no_spikes() {
+    let error = |seed: u64| {
+        let x = sample(2000, seed, |stream| 0.75 * random::normal(stream));
+        let weights: Vec<f64> = x.iter().map(|&x| normal::pdf(x) / normal::pdf(x / 0.75)).collect();
+        squared_error(&weighted(&Density::new(), &x, &weights).unwrap(), &grid(-5.0, 5.0), normal::pdf)
+    };
+    // Taking the weights as equally noisy everywhere gives 0.004.
+    let mean = (0..20).map(error).sum::<f64>() / 20.0;
+    assert!(mean < 0.0015, "{mean}");
+}
