@@ -4,13 +4,18 @@ use special::Beta as _;
 
 use super::{normal, root_of_increasing};
 
-/// Above this the incomplete beta function loses digits, and an expansion about the normal law has them.
-const MANY: f64 = 1e5;
+/// Above this the incomplete beta function is slow, and Hill's (1970) transform to the normal law is as accurate.
+const MANY: f64 = 60.0;
+/// Above this the law is normal to rounding.
+const ALL_BUT_NORMAL: f64 = 1e15;
 
 /// P(T ≤ t).
 pub fn cdf(t: f64, freedom: f64) -> f64 {
-    if freedom > MANY {
-        return normal::cdf(t * (1.0 - 0.25 / freedom) / (1.0 + 0.5 * t * t / freedom).sqrt());
+    if freedom > MANY && t * t < freedom {
+        let freedom = freedom.min(ALL_BUT_NORMAL);
+        let (y, b) = ((freedom - 0.5) * (t * t / freedom).ln_1p(), 48.0 * (freedom - 0.5).powi(2));
+        let correction = (((-0.4 * y - 3.3) * y - 24.0) * y - 85.5) / (0.8 * y * y + 100.0 + b) + y + 3.0;
+        return normal::cdf(((1.0 + correction / b) * y.sqrt()).copysign(t));
     }
     let half = 0.5 * freedom;
     let tail = 0.5 * (freedom / (freedom + t * t)).inc_beta(half, 0.5, half.ln_beta(0.5));
@@ -24,7 +29,7 @@ pub fn quantile(p: f64, freedom: f64) -> f64 {
         return z;
     }
     let expansion = z * (1.0 + (z * z + 1.0) / (4.0 * freedom));
-    if freedom > MANY {
+    if freedom > ALL_BUT_NORMAL.sqrt() {
         return expansion;
     }
     // On the scale of asinh t, heavy tails are a few steps away.
@@ -42,7 +47,7 @@ mod tests {
     fn matches_closed_forms_and_joins_the_normal_law() {
         assert!((quantile(0.975, 1.0) - (0.475 * std::f64::consts::PI).tan()).abs() < 1e-9);
         assert!((cdf(-1.5, 2.0) - (0.5 - 0.75 / 4.25_f64.sqrt())).abs() < 1e-13);
-        assert!((quantile(0.01, MANY - 1.0) - quantile(0.01, MANY + 1.0)).abs() < 1e-8);
+        assert!((quantile(1e-4, MANY) - quantile(1e-4, MANY + 1e-9)).abs() < 1e-8);
         assert_eq!(quantile(0.9, f64::INFINITY), normal::quantile(0.9));
     }
 }

@@ -6,7 +6,7 @@ mod mixture;
 use std::f64::consts::PI;
 
 pub(crate) use derivative::{Derivative, MAX_DERIVATIVE};
-use eb_core::numeric::{root_of_increasing, student};
+use eb_core::numeric::{root, root_of_increasing, student};
 use eb_core::{Error, Result};
 pub(crate) use mixture::{Gaussian, Mixture};
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,28 @@ impl Link {
             Self::Logit => 1.0 / (1.0 + (-value).exp()),
             Self::SquareRoot => value.max(0.0).powi(2),
         }
+    }
+
+    /// The limit `z` standard deviations from `centre`, in the user's units.
+    ///
+    /// Where counts are all zero, the likelihood of a higher rate falls far faster than its curvature at the mode
+    /// suggests. So half of the precision is given the likelihood's own shape wherever that is the steeper.
+    fn limit(self, centre: f64, spread: f64, z: f64) -> f64 {
+        let cumulant = |f: f64| match self {
+            Self::Logit => f.max(0.0) + (-f.abs()).exp().ln_1p(),
+            _ => self.invert(f),
+        };
+        let wald = z * spread;
+        let excess = |share: f64| {
+            let step = share * wald;
+            let fall = (cumulant(centre + step) - cumulant(centre) - self.invert(centre) * step)
+                / self.slope(centre);
+            (0.25 * step * step + 0.5 * fall).max(1e-300).ln() - (0.5 * wald * wald).ln()
+        };
+        let is_steeper = matches!(self, Self::Log | Self::Logit) && wald.abs() > 1e-3 && excess(1.0) > 0.0;
+        self.invert(
+            centre + wald * is_steeper.then(|| root(excess, 1e-9, 1.0, 1e-6)).flatten().unwrap_or(1.0),
+        )
     }
 
     /// The derivative of [`Self::invert`].
@@ -182,11 +204,11 @@ impl Curve {
             let mut limits: Vec<f64> = centre
                 .iter()
                 .zip(spread)
-                .map(|(centre, spread)| self.link.invert(centre + z * spread))
+                .map(|(centre, spread)| self.link.limit(*centre, *spread, z))
                 .collect();
             for &(i, Straddle { offsets, spreads, chances }) in &self.straddles {
                 let mode = if chances[side] > tail { side } else { 1 - side };
-                limits[i] = self.link.invert(centre[i] + offsets[mode] + z * spreads[mode]);
+                limits[i] = self.link.limit(centre[i] + offsets[mode], spreads[mode], z);
             }
             limits
         });

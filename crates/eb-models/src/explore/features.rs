@@ -110,6 +110,12 @@ impl<D: Data> Explorer<'_, D> {
         scan(&self.frame, candidate, &self.keen_ledger(candidate))
     }
 
+    /// Whether the residuals of `candidate` clearly show a peak or a jump.
+    pub fn has_leads(&self, candidate: &Candidate) -> bool {
+        let Leads { jumps, boxes } = self.leads(candidate);
+        [jumps, boxes].iter().any(|leads| leads.first().is_some_and(|lead| lead.strength > CLEAR))
+    }
+
     /// `smooth` with the jumps that even the many terms of `plain` could not follow.
     pub fn add_clear_jumps(&self, smooth: &Candidate, plain: &Candidate) -> Option<Candidate> {
         let Leads { jumps, boxes } = self.leads(plain);
@@ -162,9 +168,10 @@ impl<D: Data> Explorer<'_, D> {
                 break;
             };
             let (gain, child) = (child.score - parent.score, self.add_cycles(child));
-            if let Some(parent) = last.replace(child) {
-                self.keep(&parent);
+            if count > 0 {
+                self.keep(&parent.clone());
             }
+            last = Some(child);
             let is_hopeless = |child: &Candidate| {
                 let added = feature_count(&child.fitted.shape).saturating_sub(count).max(1);
                 child.score + 3.0 * gain < self.floor() && gain < RICH * added as f64

@@ -37,6 +37,13 @@ pub(crate) struct Explorer<'a, D> {
 }
 
 impl<D: Data> Explorer<'_, D> {
+    /// An explorer of the same data that has kept nothing, to work beside this one.
+    pub fn twin(&self) -> Self {
+        let frame =
+            Frame { data: self.frame.data, axis: self.frame.axis.clone(), sites: self.frame.sites.clone() };
+        Self { frame, trend: self.trend.clone(), kept: Vec::new(), ..*self }
+    }
+
     /// Fits `shape` from where `parent` ended, and gives up if `needed` is plainly out of reach.
     pub fn fit(&self, shape: Shape, parent: Option<&Candidate>, needed: f64) -> Option<Candidate> {
         let stop = Stop { tolerance: TOLERANCE, steps: MOST_STEPS, hopeless_below: needed };

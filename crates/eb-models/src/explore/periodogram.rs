@@ -111,11 +111,20 @@ impl Periodogram {
         };
         let stands_out = |&j: &usize| {
             let reach = (j / 4).clamp(12, 100);
-            let around = (j.saturating_sub(reach).max(1)..(j + reach + 1).min(power.len()))
-                .filter(|k| k.abs_diff(j) > 2);
-            let (count, sum) = around.fold((0.0, 0.0), |(count, sum), k| (count + 1.0, sum + power[k]));
+            // Each side on its own, since a fit has emptied the lower one if its waves end here.
+            let sides = [j.saturating_sub(reach).max(1)..j - 2, j + 3..(j + reach + 1).min(power.len())];
+            let means = sides
+                .into_iter()
+                .filter_map(|side| power.get(side))
+                .map(|side| side.iter().sum::<f64>() / side.len().max(4) as f64);
+            let means: Vec<f64> = means.collect();
+            let around = if j < 64 {
+                means.iter().copied().fold(0.0, f64::max)
+            } else {
+                means.iter().sum::<f64>() / means.len() as f64
+            };
             // The more frequencies there are in this octave, the higher the best of them stands by chance.
-            power[j] * count > ((j as f64).ln() + LONE_PEAK).max(8.0) * sum
+            power[j] > ((j as f64).ln() + LONE_PEAK).max(8.0) * around
         };
         let j = (least..power.len().saturating_sub(1))
             .filter(is_peak)

@@ -37,7 +37,8 @@ impl Histogram {
     pub fn add(&mut self, z: f64, expected_square: f64) {
         let size = (((z.abs() + SHIFT).to_bits() - SHIFT.to_bits()) >> DROPPED_BITS)
             .min(BINS_A_SIDE as u64 - 1) as usize;
-        let bin = &mut self.0[if z < 0.0 { BINS_A_SIDE - 1 - size } else { BINS_A_SIDE + size }];
+        // Negative residuals count down from the middle, without a branch on the sign.
+        let bin = &mut self.0[BINS_A_SIDE.wrapping_add(size ^ (z.to_bits() as i64 >> 63) as usize)];
         bin.count += 1.0;
         bin.sum += z;
         bin.expected_squares += expected_square;

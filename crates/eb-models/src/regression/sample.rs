@@ -5,7 +5,8 @@ use std::sync::Arc;
 use eb_core::{Error, Result};
 
 use super::axes::axes;
-use super::comb;
+use super::comb::{self, Inside};
+use super::histogram::Group;
 use super::layout::{self, EVEN_CELLS};
 use super::pass::{Audit, Guide, Precision, ResidualSums, Residuals, fold};
 use super::{Regression, Response, Weighting};
@@ -35,6 +36,8 @@ pub(super) struct Sample<'a> {
     /// The first pass, which has one flat guide for all cells.
     pub guides: Vec<Guide>,
     pub sums: ResidualSums,
+    /// The residuals about each cell's own line.
+    pub within_cells: Option<Vec<Group>>,
     /// The first pass's sites, and their x.
     pub sites: Vec<Site>,
     pub x: Vec<f64>,
@@ -119,7 +122,7 @@ impl<'a> Sample<'a> {
             Weighting::Relative => Precision::Weight { typical },
             Weighting::StandardErrors => Precision::Error { typical, extra: 0.0 },
         };
-        let (guides, sums, sites, x, axes) = Default::default();
+        let (guides, sums, within_cells, sites, x, axes) = Default::default();
         let mut sample = Self {
             rows,
             kept,
@@ -129,6 +132,7 @@ impl<'a> Sample<'a> {
             precision,
             guides,
             sums,
+            within_cells,
             sites,
             x,
             axes,
@@ -139,12 +143,18 @@ impl<'a> Sample<'a> {
             if let Some(cells) = layout::spread(rows, &sample.cells, &sample.sums.cells, period)? {
                 sample.cells = Arc::new(cells);
                 sample.sum_up()?;
-            } else if period.is_none()
-                && let first = sample.residuals(sample.guides.clone(), precision, None)
-                && let Some(cells) = comb::follow_cycles(rows, first, &sample.sums.cells)?
-            {
-                sample.cells = cells;
-                sample.sum_up()?;
+            } else if period.is_none() {
+                match comb::look_inside(
+                    rows,
+                    sample.residuals(sample.guides.clone(), precision, None),
+                    &sample.sums.cells,
+                )? {
+                    Inside::Noise(residuals) => sample.within_cells = residuals,
+                    Inside::Cycle(cells) => {
+                        sample.cells = cells;
+                        sample.sum_up()?;
+                    }
+                }
             }
             if let Some(cells) = layout::split_at_breaks(&sample.cells, &sample.sums.cells) {
                 sample.cells = Arc::new(cells);

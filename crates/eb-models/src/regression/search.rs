@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eb_core::latent::Hyper;
 use eb_core::{Error, Result};
 
-use super::noise::{Assessment, Serial, Tails, without_wild_rows};
+use super::noise::{Assessment, Serial, Tails, is_plainly_normal, without_wild_rows};
 use super::sample::Sample;
 use super::shapes::{CHEAP_TERMS, is_exact, try_shapes};
 use super::version::{Nodes, Version};
@@ -48,7 +48,7 @@ impl<'a> Search<'a> {
         }
         let plain = Arc::new(Version::plain(sample));
         // Rough waves would take correlated noise for signal, slowly, so it is looked for first.
-        let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample) {
+        let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample, &plain) {
             search.correlate(&plain)?
         } else {
             None
@@ -77,10 +77,28 @@ impl<'a> Search<'a> {
         for round in 0..=SHAPE_ROUNDS {
             let entry = first.take().map_or_else(|| self.best().cloned(), Ok)?;
 
-            if self.sample.settings.response != Response::Gaussian || is_exact(&entry.candidate) {
+            if self.sample.settings.response != Response::Gaussian
+                || is_exact(&entry.candidate)
+                || is_plainly_normal(self.sample, &entry.version, &entry.candidate)
+            {
                 break;
             }
-            let Some(revised) = self.revise_noise(entry.clone())? else { break };
+            let Some(mut revised) = self.revise_noise(entry.clone())? else { break };
+            // Outliers can mask correlation, which a rough curve has then taken in.
+            if revised.version.noise.serial.is_none()
+                && self.may_be(Noise::Correlated)
+                && looks_correlated(self.sample, &revised.version)
+                && let Some(smooth) = self.smooth(&revised.version)
+                && 2.0 * smooth.candidate.fitted.edf() < revised.candidate.fitted.edf()
+            {
+                let kept = self.entries.clone();
+                match self.revise_noise(smooth)?.filter(|rival| rival.version.noise.serial.is_some()) {
+                    Some(rival) if rival.candidate.score > revised.candidate.score - 4.0 * BEHIND => {
+                        revised = rival
+                    }
+                    _ => self.entries = kept,
+                }
+            }
             let is_alike = entry.version.is_explored()
                 && !entry.version.noise.is_provisional
                 && (revised.candidate.score - entry.candidate.score).abs() < 2.0 * BEHIND;
@@ -182,25 +200,26 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The fewest waves, on the last axis.
+    fn smooth(&self, version: &Arc<Version>) -> Option<Entry> {
+        let explorer = self.explorer(version, self.sample.axes.last()?);
+        let candidate = explorer.fit(explorer.with_waves(explorer.trend.clone()), None, f64::MIN)?;
+        Some(Entry { version: version.clone(), candidate })
+    }
+
     /// A smooth curve under correlated noise, by estimating the two in turn.
     fn correlate(&self, plain: &Arc<Version>) -> Result<Option<Entry>> {
-        let axis = &self.sample.axes[self.sample.axes.len() - 1];
-        let explorer = self.explorer(plain, axis);
-        let Some(candidate) = explorer.fit(explorer.with_waves(explorer.trend.clone()), None, f64::MIN)
-        else {
+        let Some(mut entry) = self.smooth(plain).filter(|smooth| !is_exact(&smooth.candidate)) else {
             return Ok(None);
         };
-        if is_exact(&candidate) {
-            return Ok(None);
-        }
-        let mut entry = Entry { version: plain.clone(), candidate };
         for _ in 0..3 {
             let version =
                 Assessment::new(self.sample, &entry.version, &entry.candidate)?.revise_correlation();
             let Some(mut next) = version.and_then(|version| self.carry(&entry, &Arc::new(version))) else {
                 return Ok(None);
             };
-            next.candidate = self.explorer(&next.version, axis).add_cycles(next.candidate);
+            next.candidate =
+                self.explorer(&next.version, &next.candidate.fitted.axis).add_cycles(next.candidate);
             let gain = next.candidate.score - entry.candidate.score;
             entry = next;
             if gain < 1.0 {
@@ -285,7 +304,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn looks_correlated(sample: &Sample<'_>) -> bool {
-    let nodes = Nodes::new(sample, &sample.guides, &sample.sums, 1.0 / sample.guides[0].per_scale);
+fn looks_correlated(sample: &Sample<'_>, plain: &Version) -> bool {
+    let nodes = Nodes::about(&plain.points, &vec![0.0; plain.points.x.len()]);
     sample.settings.noise == Noise::Correlated || Serial::may_show(&nodes, sample.count())
 }

@@ -2,10 +2,12 @@
 
 use crate::explore::{BEHIND, Explorer};
 use crate::points::{LEAST_VARIANCE, Points};
-use crate::shape::{Candidate, Trend};
+use crate::shape::{Candidate, Shape, Trend, Waves};
 
 /// Waves grow this far before other explanations are tried.
 pub(super) const CHEAP_TERMS: usize = 64;
+/// Waves with more effective parameters than this may be following several features.
+const MANY_PARAMETERS: f64 = 16.0;
 /// A cycle slow enough for the first waves to follow must hold this share of what a line leaves.
 const SLOW_CYCLE_SHARE: f64 = 0.4;
 
@@ -14,16 +16,30 @@ pub(super) fn is_exact(candidate: &Candidate) -> bool {
     candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE
 }
 
-fn with_cycles(explorer: &Explorer<'_, Points>, line: &Candidate, smooth: &Candidate) -> Option<Candidate> {
-    let fresh = explorer.with_waves(explorer.trend.clone());
-    let shape = explorer
+/// Whether the waves stopped growing because they had enough terms.
+fn is_resolved(plain: &Candidate) -> bool {
+    plain.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() < CHEAP_TERMS)
+}
+
+/// The best curve with cycles, if there is one. `smooth` has few waves, and `plain` as many as it wanted.
+fn with_cycles(explorer: &Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) -> Option<Candidate> {
+    let (fresh, rival) =
+        (explorer.with_waves(explorer.trend.clone()), if is_resolved(plain) { plain } else { smooth });
+    let fit = |shape: Shape| {
+        let first = explorer
+            .fit(shape, Some(smooth), smooth.score - BEHIND)
+            .filter(|first| first.score > smooth.score - BEHIND)?;
+        Some(explorer.add_cycles(first)).filter(|cyclic| cyclic.score > rival.score - BEHIND)
+    };
+    let first = explorer
         .with_next_cycle(&fresh, smooth, 0.0)
-        .or_else(|| explorer.with_next_cycle(&fresh, line, SLOW_CYCLE_SHARE))?;
-    let needed = smooth.score - BEHIND;
-    explorer
-        .fit(shape, Some(smooth), needed)
-        .filter(|first| first.score > needed)
-        .map(|first| explorer.add_cycles(first))
+        .or_else(|| explorer.with_next_cycle(&fresh, line, SLOW_CYCLE_SHARE));
+    let beside_plain = || {
+        (rival.score > smooth.score + BEHIND)
+            .then(|| explorer.with_next_cycle(&plain.fitted.shape, plain, 0.0))
+            .flatten()
+    };
+    first.and_then(fit).or_else(|| beside_plain().and_then(fit))
 }
 
 /// The best curve with peaks, jumps or ramps, if there is one. `start` has few waves, and `plain` many.
@@ -33,11 +49,20 @@ fn with_features(
     start: &Candidate,
     plain: &Candidate,
 ) -> Option<Candidate> {
-    let stepped = (plain.fitted.edf() > 16.0).then(|| explorer.add_clear_jumps(smooth, plain)).flatten();
-    let stepped = stepped.filter(|stepped| stepped.score > start.score);
+    let is_complex = plain.fitted.edf() > MANY_PARAMETERS;
+    let traded = is_resolved(plain).then(|| explorer.trade_waves_for_feature(start)).flatten();
+    if let Some(traded) = traded.as_ref().filter(|traded| traded.score > plain.score + BEHIND) {
+        return explorer.pursue(traded, usize::MAX).or(Some(traded.clone()));
+    }
+    if is_resolved(plain) && !explorer.has_leads(plain) {
+        return traded;
+    }
+    let stepped = is_complex
+        .then(|| explorer.add_clear_jumps(smooth, plain))
+        .flatten()
+        .filter(|stepped| stepped.score > start.score);
     let featured = explorer.pursue(stepped.as_ref().unwrap_or(start), usize::MAX).or(stepped);
-    featured
-        .or_else(|| (plain.fitted.edf() < 32.0).then(|| explorer.trade_waves_for_feature(start)).flatten())
+    featured.into_iter().chain(traded).max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 /// Leaves the candidates that matter in `explorer`.
@@ -54,20 +79,44 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
         return Some(());
     }
     let smooth = explorer.fit(explorer.with_waves(explorer.trend.clone()), Some(&line), f64::MIN)?;
-    let cyclic = with_cycles(explorer, &line, &smooth);
-    let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(&smooth);
-    explorer.bar = explorer.bar.max(start.score);
+    explorer.bar = explorer.bar.max(smooth.score);
     let plain = explorer.grow(smooth.clone(), CHEAP_TERMS);
     explorer.bar = explorer.bar.max(plain.score);
-    let featured = with_features(explorer, &smooth, start, &plain);
+    if is_resolved(&plain) {
+        // Neither half is dear enough to wait for the other's bar.
+        let mut twin = explorer.twin();
+        rayon::join(
+            || try_additions(explorer, [&line, &smooth, &plain]),
+            || try_variations(&mut twin, &plain),
+        );
+        twin.kept.iter().for_each(|kept| explorer.keep(kept));
+    } else {
+        try_additions(explorer, [&line, &smooth, &plain]);
+        let grown = explorer.grow_if_promising(plain);
+        try_variations(explorer, &grown);
+    }
+    Some(())
+}
+
+/// Plain waves, and the same warped or in an envelope.
+fn try_variations(explorer: &mut Explorer<'_, Points>, plain: &Candidate) {
+    explorer.keep(plain);
+    explorer.warp(plain);
+    explorer.envelop(plain);
+}
+
+/// Cycles and local features, beside waves or alone.
+fn try_additions(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) {
+    let cyclic = with_cycles(explorer, [line, smooth, plain]);
+    let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(smooth);
+    explorer.bar = explorer.bar.max(start.score);
+    let featured = with_features(explorer, smooth, start, plain);
 
     // Many terms are dear, so they go only to candidates that lead with few.
     let rivals: Vec<Candidate> =
         [featured, cyclic].into_iter().flatten().map(|rival| explorer.grow(rival, CHEAP_TERMS)).collect();
     let lead = rivals.iter().map(|rival| rival.score).fold(plain.score, f64::max);
     explorer.bar = explorer.bar.max(lead);
-    let plain = explorer.grow_if_promising(plain);
-    explorer.keep(&plain);
     for rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
         let rival = explorer.add_cycles(explorer.grow_if_promising(explorer.square_peaks(rival)));
         explorer.keep(&rival);
@@ -75,7 +124,4 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
             explorer.keep(&bare);
         }
     }
-    explorer.warp(&plain);
-    explorer.envelop(&plain);
-    Some(())
 }

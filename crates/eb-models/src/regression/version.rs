@@ -67,22 +67,35 @@ impl Nodes {
         nodes
     }
 
-    /// σ² from the scatter within the sites and of each about the line through its neighbours.
-    fn rough_variance(&self, rows: f64) -> f64 {
+    /// The residuals of a fit to the plain version of the data, without a pass.
+    pub fn about(points: &Points, values: &[f64]) -> Self {
+        let residual = points.y.iter().zip(values).map(|(y, f)| y - f).collect();
+        let (x, weight, variance) = (points.x.clone(), points.weight.clone(), vec![0.0; values.len()]);
+        Self { x, weight, residual, variance, within: points.within().0, ..Self::default() }
+    }
+
+    /// Estimates of σ²: how far each of `values` lies from the line through those `lag` sites to either side.
+    pub fn scatters(&self, values: &[f64], lag: usize) -> Vec<f64> {
         let scatter = |i: usize| {
-            let span = self.x[i + 1] - self.x[i - 1];
-            let right = if span > 0.0 { (self.x[i] - self.x[i - 1]) / span } else { 0.5 };
-            let gap = self.y[i] - (1.0 - right) * self.y[i - 1] - right * self.y[i + 1];
+            let (before, after) = (i - lag, i + lag);
+            let span = self.x[after] - self.x[before];
+            let right = if span > 0.0 { (self.x[i] - self.x[before]) / span } else { 0.5 };
+            let gap = values[i] - (1.0 - right) * values[before] - right * values[after];
             gap * gap
                 / (1.0 / self.weight[i]
-                    + (1.0 - right).powi(2) / self.weight[i - 1]
-                    + right * right / self.weight[i + 1])
+                    + (1.0 - right).powi(2) / self.weight[before]
+                    + right * right / self.weight[after])
         };
+        (lag..values.len().saturating_sub(lag)).map(scatter).collect()
+    }
+
+    /// σ² from the scatter within the sites and between neighbours.
+    fn rough_variance(&self, rows: f64) -> f64 {
         let spare = rows - self.x.len() as f64;
         if spare >= self.x.len() as f64 {
             return self.within / spare;
         }
-        let mut scatters: Vec<f64> = (1..self.x.len() - 1).map(scatter).collect();
+        let mut scatters = self.scatters(&self.y, 1);
         let (mean, middle) =
             ((self.within + scatters.iter().sum::<f64>()) / (rows - 2.0), scatters.len() / 2);
         if scatters.len() < 20 {

@@ -18,7 +18,7 @@ pub(super) use wild::without_wild_rows;
 
 use super::Noise;
 use super::histogram::{Group, mean};
-use super::pass::{Audit, Guide, Precision, ResidualSums, Taming};
+use super::pass::{Audit, CellSums, Guide, Precision, ResidualSums, Taming};
 use super::sample::Sample;
 use super::version::{Nodes, Version};
 use crate::shape::{Candidate, Fitted, interpolate};
@@ -128,6 +128,26 @@ impl Guess {
         }
         guides
     }
+}
+
+/// Whether the passes already made show the noise about `fit` to be constant, normal and independent, so that a
+/// large sample needs no audit.
+pub(super) fn is_plainly_normal(sample: &Sample<'_>, version: &Version, fit: &Candidate) -> bool {
+    let is_eligible = version.noise.is_plain()
+        && sample.settings.noise == Noise::Auto
+        && !matches!(sample.precision, Precision::Error { .. });
+    let Some(residuals) = sample.within_cells.as_ref().filter(|_| is_eligible) else { return false };
+    let cell = |(k, sums): (usize, &CellSums)| {
+        (sums.count > 2.0).then(|| (sample.position(k, 0.5), sums.count - 2.0, sums.line.nodes().2))
+    };
+    !Tails::may_differ(residuals, 1.0)
+        && !Squares::new(
+            sample.sums.cells.iter().enumerate().filter_map(cell),
+            version.points.within().1,
+            0.5,
+        )
+        .may_vary()
+        && Serial::find(&Nodes::about(&version.points, &fit.values), sample.count(), false).is_none()
 }
 
 /// One round of estimating the noise about one fit.

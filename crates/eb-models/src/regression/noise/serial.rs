@@ -11,6 +11,9 @@ use crate::regression::version::Nodes;
 
 /// The standard errors by which a sign of correlation must exceed zero.
 const SIGNIFICANT: f64 = 2.5;
+/// Under independence, the variance of the ratio of the scatters at lags 2 and 1, times the number of sites.
+const RATIO_VARIANCE: f64 = 4.67;
+const WORTH_A_TRY: f64 = 1.7;
 const LEAST_SITES: usize = 12;
 const MOST_CORRELATION: f64 = 0.995;
 /// Across a gap of more than this many mean spacings the correlation fades.
@@ -31,7 +34,7 @@ pub(in crate::regression) struct Serial {
 
 /// The signs of correlation in some residuals, each in standard errors.
 struct Signs {
-    /// From differences, which see the noise alone even where the curve has taken in too much or too little.
+    /// From second differences, which see the noise alone even where the curve has taken in too much or too little.
     in_differences: f64,
     /// From the variance between sites against that within them; `None` where sites are mostly single rows.
     in_variances: Option<f64>,
@@ -46,16 +49,14 @@ impl Signs {
         if z.len() < LEAST_SITES || squares == 0.0 {
             return None;
         }
-        let [near, far] = [1, 2].map(|lag| {
-            let differences: Vec<f64> = z.iter().zip(&z[lag..]).map(|(a, b)| a - b).collect();
-            dot(&differences, &differences) / differences.len() as f64
-        });
+        let [near, far] = [1, 2]
+            .map(|lag| nodes.scatters(&nodes.residual, lag).iter().sum::<f64>() / (z.len() - 2 * lag) as f64);
         let in_variances = (spare > (0.1 * rows).max(20.0) && nodes.within > 0.0).then(|| {
             let kurtosis = (z.iter().map(|z| (z * z / squares).powi(2)).sum::<f64>() * sites).max(3.0);
-            (0.5 * near * spare / nodes.within - 1.0) / (kurtosis / sites + kurtosis / spare).sqrt()
+            (near * spare / nodes.within - 1.0) / (1.3 * kurtosis / sites + kurtosis / spare).sqrt()
         });
         Some(Self {
-            in_differences: (far / near - 1.0) * (0.5 * sites).sqrt(),
+            in_differences: (far / near - 1.0) * (sites / RATIO_VARIANCE).sqrt(),
             in_variances,
             squares,
             products: dot(&z, &z[1..]),
@@ -70,7 +71,7 @@ impl Signs {
 impl Serial {
     /// Whether values that still hold the curve may have correlated noise.
     pub fn may_show(nodes: &Nodes, rows: f64) -> bool {
-        Signs::of(nodes, rows).is_some_and(|signs| signs.exceed(SIGNIFICANT))
+        Signs::of(nodes, rows).is_some_and(|signs| signs.exceed(WORTH_A_TRY))
     }
 
     /// The correlation of the residuals at `nodes`, if they show any or it is `forced`.

@@ -145,22 +145,27 @@ fn octiles(groups: &[Group]) -> [f64; 3] {
 }
 
 impl Tails {
-    /// The best law for these residuals, of which the share `heaped` lie at one extreme of y, and the share
-    /// `independent` count as independent. `forced` rules out the normal law.
-    pub fn find(groups: &[Group], heaped: f64, independent: f64, forced: bool) -> Self {
+    /// Whether the moments or the extremes of these residuals hint at any law but the normal.
+    pub fn may_differ(groups: &[Group], independent: f64) -> bool {
         let (rows, variance) =
             (groups.iter().map(|group| group.count).sum::<f64>(), mean(groups, |group| group.square));
-        let effective = rows * independent;
         let kurtosis = mean(groups, |group| (group.square / variance).powi(2)) - 3.0;
         let skewness = mean(groups, |group| group.z.powi(3)) / variance.powf(1.5);
         let farthest = groups.iter().map(|group| group.square / variance).fold(0.0, f64::max);
-        let is_lopsided = skewness.abs() > (3.5 * (6.0 / effective).sqrt()).max(0.1);
-        let is_heavy =
-            kurtosis > (1.5 * (24.0 / effective).sqrt()).max(0.1) || farthest > 2.0 * rows.ln() + 12.0;
-        if !(forced || is_heavy || is_lopsided) {
+        skewness.abs() > (3.5 * (6.0 / (rows * independent)).sqrt()).max(0.1)
+            || kurtosis > (1.5 * (24.0 / (rows * independent)).sqrt()).max(0.1)
+            || farthest > 2.0 * rows.ln() + 12.0
+    }
+
+    /// The best law for these residuals, of which the share `heaped` lie at one extreme of y, and the share
+    /// `independent` count as independent. `forced` rules out the normal law.
+    pub fn find(groups: &[Group], heaped: f64, independent: f64, forced: bool) -> Self {
+        if !(forced || Self::may_differ(groups, independent)) {
             return Self::Normal;
         }
-
+        let (rows, variance) =
+            (groups.iter().map(|group| group.count).sum::<f64>(), mean(groups, |group| group.square));
+        let effective = rows * independent;
         let mut sizes: Vec<Group> = groups.iter().map(|group| Group { z: group.square, ..*group }).collect();
         sizes.sort_by(|a, b| a.z.total_cmp(&b.z));
         let typical_square = (octiles(&sizes)[1] / 0.5).max(1e-300);
