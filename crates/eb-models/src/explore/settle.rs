@@ -141,11 +141,16 @@ impl<D: Data> Explorer<'_, D> {
             let cut = self.cut_at(place);
             cuts.iter().filter(|other| other.abs_diff(cut) <= self.suspect_sites).count() > itself
         };
+        // A ramp that no sites lie on is a jump, and its doubt must be a jump's.
+        let is_jump = |(centre, width): (f64, f64)| {
+            self.cut_at(centre + 3.0 * width) - self.cut_at(centre - 3.0 * width) < 3
+        };
         let is_idle = |place: Place, least: f64| place.columns.map(z_squared).sum::<f64>() < least;
         let pruned =
             without(pruned, shape, |step: &Step, at| is_idle(at, IDLE) || is_cramped(step.place(), 1));
-        let pruned =
-            without(pruned, shape, |ramp: &Ramp, at| is_idle(at, IDLE) || is_cramped(ramp.place().0, 0));
+        let pruned = without(pruned, shape, |ramp: &Ramp, at| {
+            is_idle(at, IDLE) || is_cramped(ramp.place().0, 0) || is_jump(ramp.place())
+        });
         without(pruned, shape, |_: &Cycle, at| is_idle(at, 2.0 * IDLE))
     }
 }

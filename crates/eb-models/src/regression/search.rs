@@ -46,7 +46,7 @@ impl<'a> Search<'a> {
             }
             search.entries.clear();
         }
-        let plain = Arc::new(Version::plain(sample));
+        let plain = Arc::new(Version::plain(sample).ok_or_else(unfit)?);
         // Rough waves would take correlated noise for signal, slowly, so it is looked for first.
         let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample, &plain) {
             search.correlate(&plain)?
@@ -127,11 +127,7 @@ impl<'a> Search<'a> {
 
     fn best(&self) -> Result<&Entry> {
         let best = self.entries.iter().max_by(|a, b| a.candidate.score.total_cmp(&b.candidate.score));
-        best.ok_or_else(|| {
-            Error::data(
-                "no curve could be fitted: the weights or the values span too many orders of magnitude",
-            )
-        })
+        best.ok_or_else(unfit)
     }
 
     fn bar(&self) -> f64 {
@@ -302,6 +298,10 @@ impl<'a> Search<'a> {
         };
         Some(Entry { version: version.clone(), candidate })
     }
+}
+
+fn unfit() -> Error {
+    Error::data("no curve could be fitted: the weights or the values span too many orders of magnitude")
 }
 
 fn looks_correlated(sample: &Sample<'_>, plain: &Version) -> bool {

@@ -106,12 +106,17 @@ impl Nodes {
     }
 
     /// Standardised Gaussian points. The noise variance is at least `least_sd`², in the user's units.
-    pub fn into_gaussian(mut self, rows: f64, least_sd: f64, noise: NoiseModel) -> Version {
+    ///
+    /// `None` if overflow or underflow has left nothing to fit.
+    pub fn into_gaussian(mut self, rows: f64, least_sd: f64, noise: NoiseModel) -> Option<Version> {
         let total: f64 = self.weight.iter().sum();
         let mean = self.y.iter().zip(&self.weight).map(|(y, w)| w * y).sum::<f64>() / total;
         let squares: f64 = self.y.iter().zip(&self.weight).map(|(y, w)| w * (y - mean).powi(2)).sum();
         let spread =
             ((squares + self.within) / total).sqrt().max(least_sd / self.unit * (rows / total).sqrt());
+        if self.x.len() < 2 || !(squares + self.within + self.constant).is_finite() {
+            return None;
+        }
         let spread = if spread > 0.0 { spread } else { 1.0 };
         self.y.iter_mut().for_each(|y| *y = (*y - mean) / spread);
         self.within /= spread * spread;
@@ -128,7 +133,7 @@ impl Nodes {
             rough,
         );
         points.offset += self.constant - rows * scale.ln();
-        Version::new(points, self.origin + self.unit * mean, scale, noise)
+        Some(Version::new(points, self.origin + self.unit * mean, scale, noise))
     }
 }
 
@@ -146,7 +151,7 @@ impl Version {
     }
 
     /// The rows as they are.
-    pub fn plain(sample: &Sample<'_>) -> Self {
+    pub fn plain(sample: &Sample<'_>) -> Option<Self> {
         let nodes = Nodes::new(sample, &sample.guides, &sample.sums, 1.0 / sample.guides[0].per_scale);
         let mut noise = NoiseModel::constant(sample.precision);
         match sample.settings.response {
@@ -155,7 +160,9 @@ impl Version {
                     if let Precision::Error { typical, .. } = sample.precision { typical } else { 0.0 };
                 nodes.into_gaussian(sample.count(), least_sd, noise)
             }
-            Response::Binary => Self::new(Points::binomial(nodes.x, nodes.weight, nodes.y), 0.0, 1.0, noise),
+            Response::Binary => {
+                Some(Self::new(Points::binomial(nodes.x, nodes.weight, nodes.y), 0.0, 1.0, noise))
+            }
             Response::Count => {
                 // Half a count keeps the rate of an all-zero sample finite.
                 let total = sample.survey.y.sum;
@@ -165,7 +172,7 @@ impl Version {
                 let mut points =
                     Points::poisson(nodes.x, exposure, nodes.y.iter().map(|y| y / rate).collect());
                 points.offset = (nodes.constant + total * rate.ln()) / noise.dispersion;
-                Self::new(points, rate.ln(), 1.0, noise)
+                Some(Self::new(points, rate.ln(), 1.0, noise))
             }
         }
     }

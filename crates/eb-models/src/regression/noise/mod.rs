@@ -290,7 +290,7 @@ impl<'a> Assessment<'a> {
             }
             _ => 0.0,
         };
-        let mut version = self.nodes.into_gaussian(self.sample.count(), least_sd, self.noise.clone());
+        let mut version = self.nodes.into_gaussian(self.sample.count(), least_sd, self.noise.clone())?;
         version.points.offset -= self.cost;
         if let Some(serial) = self.noise.serial {
             version.points = serial.apply(&version.points);

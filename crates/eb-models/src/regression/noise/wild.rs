@@ -65,5 +65,5 @@ pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>) -> Result<Op
         extremes: [0.0; 2],
     };
     let sums = sample.pass(guides.clone(), sample.precision, Some(audit))?;
-    Ok(Some(Nodes::new(sample, &guides, &sums, noise.unit).into_gaussian(sample.count(), 0.0, noise)))
+    Ok(Nodes::new(sample, &guides, &sums, noise.unit).into_gaussian(sample.count(), 0.0, noise))
 }
