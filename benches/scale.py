@@ -35,12 +35,16 @@ def block_of_text(index):
 
 
 def measure(command, stdin=None):
-    """Seconds, and peak resident megabytes as GNU time reports them."""
-    start = time.perf_counter()
+    """Seconds, processor seconds and peak resident megabytes, as GNU time reports them."""
     done = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *command], stdin=stdin, capture_output=True, text=True, check=True
+        ["/usr/bin/time", "-f", "%e %U %S %M", *command],
+        stdin=stdin,
+        capture_output=True,
+        text=True,
+        check=True,
     )
-    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+    seconds, user, system, kilobytes = map(float, done.stderr.split()[-4:])
+    return seconds, user + system, kilobytes / 1024
 
 
 def cli(rows):
@@ -67,11 +71,12 @@ def dask(rows):
         y = x.map_blocks(truth) + da.random.default_rng(2).normal(0, 0.3, rows, chunks=PARTITION)
 
         def timed(name, work):
-            start = time.perf_counter()
+            start, before = time.perf_counter(), sum(client.run(time.process_time).values())
             result = work()
             seconds = time.perf_counter() - start
             peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-            return result, (name, seconds, max(peaks.values()))
+            busy = sum(client.run(time.process_time).values()) - before
+            return result, (name, seconds, busy, max(peaks.values()))
 
         yield timed("generating once", lambda: y.sum().compute())[1]
         fit, figures = timed("regress", lambda: ebayes.regress(x, y))
@@ -85,5 +90,7 @@ def dask(rows):
 if __name__ == "__main__":
     job = {"cli": cli, "dask": dask}[sys.argv[1]]
     for size in (sys.argv[2] if sys.argv[2:] else "1e7,1e8").split(","):
-        for name, seconds, megabytes in job(int(float(size))):
-            print(f"{size} rows, {name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
+        for name, seconds, busy, megabytes in job(int(float(size))):
+            print(
+                f"{size} rows, {name}: {seconds:.1f} s, {busy:.1f} s of CPU, {megabytes:.0f} MB", flush=True
+            )
