@@ -1,6 +1,7 @@
 //! `cargo xtask tables [--check]`: regenerates the manual's tables and figures from the code.
 
 mod compare;
+mod denoise;
 mod markdown;
 mod open;
 mod talk;
@@ -28,7 +29,9 @@ fn main() -> Result<()> {
     };
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
     let mut stale = Vec::new();
-    for Item { path, table, text } in talk::items()?.into_iter().chain(open::items()?) {
+    for Item { path, table, text } in
+        talk::items()?.into_iter().chain(open::items()?).chain([denoise::item()?])
+    {
         let file = docs.join(path);
         let (old, new) = match table {
             Some(name) => {

@@ -61,7 +61,9 @@ impl Sequence {
             if !rough && factors.contains(&0.0) {
                 return Some(std::array::from_fn(|k| if k == 0 { f64::NEG_INFINITY } else { 0.0 }));
             }
-            let values: [f64; NODES] = std::array::from_fn(|j| factors[j].ln() + power * logs[j]);
+            let mut values: [f64; NODES] = std::array::from_fn(|j| factors[j]);
+            simd::ln_slice(&mut values);
+            values.iter_mut().zip(logs).for_each(|(value, log)| *value += power * log);
             (!rough).then(|| blocks::interpolant(&values))
         };
         factors.chunks(NODES).zip(indices.logs().chunks(NODES)).zip(rough).map(polynomial).collect()

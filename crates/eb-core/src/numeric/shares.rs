@@ -26,9 +26,12 @@ impl Shares {
                     let x = x + shift;
                     // Flushing to zero early keeps subnormal products, which are slow, out of later sums.
                     let small = if x.abs() < 300.0 { simd::exp(-x.abs()) } else { 0.0 };
-                    let large = 1.0 / (1.0 + small);
+                    // One division serves both 1/(1 + e) and log(1 + e) = 2 atanh(e/(2 + e)).
+                    let inverse = 1.0 / ((1.0 + small) * (2.0 + small));
+                    let (large, s) = ((2.0 + small) * inverse, small * (1.0 + small) * inverse);
                     (*kept, *lost) = if x > 0.0 { (large, small * large) } else { (small * large, large) };
-                    *log_total = x.max(0.0) + simd::ln_1p(small);
+                    *log_total = x.max(0.0)
+                        + 2.0 * s * simd::polynomial(s * s, &const { simd::odd_reciprocals::<16>() });
                 }
             },
         );

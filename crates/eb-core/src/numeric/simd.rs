@@ -54,7 +54,7 @@ pub fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
 }
 
 /// 1, 1/3, 1/5, …: the series of atanh(s)/s in s², and of atan(s)/s in −s².
-const fn odd_reciprocals<const N: usize>() -> [f64; N] {
+pub(super) const fn odd_reciprocals<const N: usize>() -> [f64; N] {
     let mut series = [0.0; N];
     let mut k = 0;
     while k < N {

@@ -196,7 +196,14 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
         };
         let mut peaks: Vec<usize> = cells.filter(is_peak).collect();
         peaks.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        peaks.into_iter().take(CLIMBS).map(point).collect()
+        // Along a single fine axis, the parabola through a peak and its neighbours saves the climb a step or two.
+        let start = |cell: usize| match (&axes[..], scores.get(cell.wrapping_sub(1)..cell + 2)) {
+            ([axis], Some(&[before, top, after])) if before.is_finite() && after.is_finite() => {
+                vec![axis[cell] + 0.5 * (axis[1] - axis[0]) * (after - before) / (2.0 * top - before - after)]
+            }
+            _ => point(cell),
+        };
+        peaks.into_iter().take(CLIMBS).map(start).collect()
     }
 
     /// Scans, climbs from the scan's peaks, and keeps the highest.
