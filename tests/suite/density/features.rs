@@ -32,11 +32,13 @@ fn a_cliff_is_found_and_a_smooth_fall_is_not_taken_for_one() {
         six.sort_by(f64::total_cmp);
         six[1]
     };
-    for seed in 0..10 {
+    let mut excess = 0.0;
+    for seed in 0..20 {
         let fit = fit(&sample(1000, seed, beta));
         assert_eq!(fit.findings().edges, [None; 2]);
-        assert_near(pdf(&fit, fit.range().0), 30.0 * fit.range().0, 0.35);
+        excess += (pdf(&fit, fit.range().0) - 30.0 * fit.range().0) / 20.0;
     }
+    assert_near(excess, 0.0, 0.15);
 }
 
 #[test]

@@ -13,6 +13,8 @@ const FEW: f64 = 3.3;
 const NARROWEST: f64 = 1e-11;
 /// The most that light rows may count for, over rows of the typical weight.
 const MOST_PRECISION: f64 = 10.0;
+/// However heavy, a row counts for no more observations than this, which are too few to make a peak.
+const MOST_PER_ROW: f64 = 2.5;
 
 /// What stands between the density and the counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,10 +81,17 @@ impl Bins {
         let (places, logs): (Vec<f64>, Vec<f64>) =
             pooled.iter().map(|(_, sum)| (sum.middle(), (sum.count / sum.squares).ln())).unzip();
         // Rows of almost no weight would otherwise claim to know their nearly empty region exactly.
-        self.precisions = interpolate(&places, &logs, &self.edges[1..])
+        let smooth = interpolate(&places, &logs, &self.edges[1..])
             .into_iter()
-            .map(|log| log.exp().min(MOST_PRECISION))
-            .collect();
+            .map(|log| log.exp().min(MOST_PRECISION));
+        let mut rest = clumps;
+        let capped = |(precision, &edge): (f64, &f64)| {
+            let inside =
+                rest.split_off(..rest.partition_point(|clump| clump.high <= edge)).unwrap_or_default();
+            let squares: f64 = inside.iter().map(|clump| clump.squares).sum();
+            if squares > 0.0 { precision.min(MOST_PER_ROW * total(inside) / squares) } else { precision }
+        };
+        self.precisions = smooth.zip(&self.edges[1..]).map(capped).collect();
     }
 
     pub fn is_whole(&self) -> bool {

@@ -156,7 +156,13 @@ pub(super) fn endings(bins: &Bins, side: usize, bound: f64) -> Vec<Ending> {
         }
     };
     if !is_bounded && flat > least {
-        offer(End::Cliff(outwards(-inside)), CLIFF_COST + placing(spacing), flat.max(best - 2.0) + 4.0);
+        // A true cliff wins by ever more as the sample grows, so more proof can be asked at no loss.
+        let proof = (bins.size() / 100.0).ln().clamp(0.0, 3.0);
+        offer(
+            End::Cliff(outwards(-inside)),
+            CLIFF_COST + proof + placing(spacing),
+            flat.max(best - 2.0) + 4.0,
+        );
     }
     // A false pole does harm, so it must beat the cliff.
     for ((gap, fit), needed) in [(pole, least.max(flat)), (fall, least.max(faded + 0.5))] {

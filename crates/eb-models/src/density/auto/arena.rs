@@ -118,9 +118,9 @@ impl Placed<'_> {
     /// With as many terms as the waves need, up to `most`, unless they cannot come near `bar`.
     pub fn grown(&self, most: usize, bar: f64) -> Self {
         // The residuals of blurred data show false fine detail, so there the waves must be busy already.
-        let is_idle =
-            self.waves().is_none_or(|waves| self.candidate.fitted.edf() < 0.7 * waves.terms() as f64);
-        if is_idle && self.arena.bins.blur != Blur::None {
+        let is_busy =
+            self.waves().is_some_and(|waves| self.candidate.fitted.edf() > 0.7 * waves.terms() as f64);
+        if !is_busy && self.arena.bins.blur != Blur::None {
             return self.clone();
         }
         self.with(self.arena.explorer(bar).grow(self.candidate.clone(), most))

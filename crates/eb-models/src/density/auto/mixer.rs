@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use eb_core::latent::{Matrix, Observations};
+use eb_core::latent::{Matrix, Observations, Root};
 use eb_core::numeric::ln_gamma;
 use eb_core::numeric::simd::{self, dot};
 use eb_core::search::{self, Objective, Range, Slope, Stop};
@@ -192,6 +192,20 @@ impl<'a> Mixer<'a> {
 
     pub fn single(&self) -> Option<Blend> {
         self.fit(&[[1.0, self.mean, self.sd]], -2.0, f64::MIN)
+    }
+
+    /// What Pearson's χ² has beyond chance, over the sites that expect enough counts for it.
+    pub fn misfit(&self, blend: &Blend) -> f64 {
+        let expansion = self.data.expand(&blend.values);
+        let Root::Diagonal(sds) = &*expansion.root else { return 0.0 };
+        let squares = expansion
+            .score
+            .iter()
+            .zip(sds)
+            .filter(|(_, sd)| **sd > 3.0)
+            .map(|(residual, sd)| (residual / sd).powi(2));
+        let (count, sum) = squares.fold((0.0_f64, 0.0), |(count, sum), square| (count + 1.0, sum + square));
+        if sum > count + 3.0 * (2.0 * count).sqrt() { sum - count } else { 0.0 }
     }
 
     /// The better of two ways to add a bell: at the greatest excess of counts, or by splitting one in two.

@@ -56,6 +56,8 @@ pub(super) struct Search<'a> {
     bar: f64,
     /// The best fit that has waves.
     waves: Option<Placed<'a>>,
+    /// A generous bound on the nats that the leading mixture leaves unexplained.
+    misfit: f64,
     choice: Choice,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Search<'a> {
             found: Vec::new(),
             bar: f64::MIN,
             waves: None,
+            misfit: 0.0,
             choice: Choice::default(),
         }
     }
@@ -182,8 +185,8 @@ impl<'a> Search<'a> {
         if endings.iter().any(|ending| ending.end != End::Open) && (may_be_open || leading > Some(1)) {
             leading = self.mix(&self.arena(scalings[0], [Ending::OPEN; 2]), MOST_BELLS, edf).or(leading);
         }
-        // Against a mixture that fits, waves can at most save part of what its bells cost.
-        leading.map_or(f64::INFINITY, |bells| 0.35 * bells as f64 * self.bins.size().ln())
+        // Against a mixture, waves can at most explain its misfit and save part of what its bells cost.
+        leading.map_or(f64::INFINITY, |bells| self.misfit + 0.35 * bells as f64 * self.bins.size().ln())
     }
 
     /// Mixtures of more and more bells, up to `most`, while they can still beat waves of `edf` effective
@@ -195,6 +198,9 @@ impl<'a> Search<'a> {
             let (score, count) = (blend.score - arena.cost, scores.len() + 1);
             scores.push(score);
             best = if score > scores[best] { count - 1 } else { best };
+            if score > self.bar {
+                self.misfit = mixer.misfit(&blend);
+            }
             self.record(score, arena.support, Form::Bells(blend.fitted.clone()));
             let (pace, behind) =
                 ((score - scores[count.saturating_sub(3)]).max(0.0), self.bar - BEHIND - score);
@@ -211,8 +217,7 @@ impl<'a> Search<'a> {
 
     /// Adds features to the `smooth` fit, and terms and warps to the one that was `grown` from it.
     fn refine(&mut self, smooth: &Candidate, grown: Placed<'a>) {
-        let is_capped = grown.waves().is_some_and(|waves| waves.terms() >= CHEAP_TERMS);
-        let plain = if is_capped { grown.grown(MOST_TERMS, self.bar) } else { grown };
+        let plain = grown.grown(MOST_TERMS, self.bar);
         self.keep(&plain);
         if plain.is_saturated() {
             return;
