@@ -12,6 +12,7 @@ use crate::density::bells::{Bell, Bells, EACH, FittedBells, SHARED};
 use crate::density::bins::Blur;
 use crate::density::counts::{Counts, LEVEL_VARIANCE};
 use crate::density::support::Support;
+use crate::explore::Periodogram;
 use crate::shape::Data;
 
 /// Minus the log prior odds of each further bell. Errors hide what spare bells do to the density, so there
@@ -22,6 +23,9 @@ const BLURRED_BELL_COST: f64 = 2.0;
 const NARROWING: f64 = 0.8;
 /// A new bell that gains this many nats spares the trial of a split.
 const CLEAR_GAIN: f64 = 3.0;
+
+/// What a misfit must exceed chance by, in nats.
+const PLAIN: f64 = 10.0;
 
 /// A mixture in the running.
 #[derive(Clone)]
@@ -194,10 +198,10 @@ impl<'a> Mixer<'a> {
         self.fit(&[[1.0, self.mean, self.sd]], -2.0, f64::MIN)
     }
 
-    /// What Pearson's χ² has beyond chance, over the sites that expect enough counts for it.
-    pub fn misfit(&self, blend: &Blend) -> f64 {
-        let expansion = self.data.expand(&blend.values);
-        let Root::Diagonal(sds) = &*expansion.root else { return 0.0 };
+    /// Whether the residuals are plainly more than noise: by Pearson's χ², or in their spectrum.
+    pub fn misfits(&self, blend: &Blend) -> bool {
+        let (expansion, t) = (self.data.expand(&blend.values), self.data.positions());
+        let Root::Diagonal(sds) = &*expansion.root else { return false };
         let squares = expansion
             .score
             .iter()
@@ -205,7 +209,16 @@ impl<'a> Mixer<'a> {
             .filter(|(_, sd)| **sd > 3.0)
             .map(|(residual, sd)| (residual / sd).powi(2));
         let (count, sum) = squares.fold((0.0_f64, 0.0), |(count, sum), square| (count + 1.0, sum + square));
-        if sum > count + 3.0 * (2.0 * count).sqrt() { sum - count } else { 0.0 }
+
+        let cells = t.len().next_power_of_two();
+        let mut sums = vec![0.0; cells];
+        t.iter()
+            .zip(&expansion.score)
+            .for_each(|(t, residual)| sums[((t * cells as f64) as usize).min(cells - 1)] += residual);
+        let size = self.data.information();
+        let excess = Periodogram::of_cells(&sums, cells / 2, |_| size).excess(0, cells / 2);
+        sum > count + 4.0 * (2.0 * count).sqrt() + PLAIN
+            || excess.is_some_and(|(_, nats)| nats > PLAIN + 4.0 * (cells as f64).sqrt())
     }
 
     /// The better of two ways to add a bell: at the greatest excess of counts, or by splitting one in two.

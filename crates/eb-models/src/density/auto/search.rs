@@ -56,8 +56,8 @@ pub(super) struct Search<'a> {
     bar: f64,
     /// The best fit that has waves.
     waves: Option<Placed<'a>>,
-    /// A generous bound on the nats that the leading mixture leaves unexplained.
-    misfit: f64,
+    /// Whether the leading mixture plainly leaves something unexplained.
+    misfits: bool,
     choice: Choice,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
             found: Vec::new(),
             bar: f64::MIN,
             waves: None,
-            misfit: 0.0,
+            misfits: false,
             choice: Choice::default(),
         }
     }
@@ -185,22 +185,22 @@ impl<'a> Search<'a> {
         if endings.iter().any(|ending| ending.end != End::Open) && (may_be_open || leading > Some(1)) {
             leading = self.mix(&self.arena(scalings[0], [Ending::OPEN; 2]), MOST_BELLS, edf).or(leading);
         }
-        // Against a mixture, waves can at most explain its misfit and save part of what its bells cost.
-        leading.map_or(f64::INFINITY, |bells| self.misfit + 0.35 * bells as f64 * self.bins.size().ln())
+        // Against a mixture that fits, waves can at most save part of what its bells cost.
+        leading
+            .filter(|_| !self.misfits)
+            .map_or(f64::INFINITY, |bells| 0.35 * bells as f64 * self.bins.size().ln())
     }
 
     /// Mixtures of more and more bells, up to `most`, while they can still beat waves of `edf` effective
     /// parameters. Returns the number of bells in the best, if that leads.
     fn mix(&mut self, arena: &Arena<'a>, most: usize, edf: f64) -> Option<usize> {
         let (mixer, before) = (Mixer::new(arena), self.bar);
-        let (mut next, mut scores, mut best) = (mixer.single(), Vec::new(), 0);
+        let (mut next, mut scores, mut best, mut leader) = (mixer.single(), Vec::new(), 0, None);
         while let Some(blend) = next {
             let (score, count) = (blend.score - arena.cost, scores.len() + 1);
             scores.push(score);
             best = if score > scores[best] { count - 1 } else { best };
-            if score > self.bar {
-                self.misfit = mixer.misfit(&blend);
-            }
+
             self.record(score, arena.support, Form::Bells(blend.fitted.clone()));
             let (pace, behind) =
                 ((score - scores[count.saturating_sub(3)]).max(0.0), self.bar - BEHIND - score);
@@ -208,11 +208,13 @@ impl<'a> Search<'a> {
                 count > 1 && behind > 0.0 && (behind > 3.0 * (pace + 1.0) || 2.0 * count as f64 > edf);
             let is_stale = count > best + 2 || score < scores[best] - 2.0;
             next = if is_hopeless || is_stale || count == most { None } else { mixer.grow(&blend) };
+            if best + 1 == count {
+                leader = Some(blend);
+            }
         }
-        (self.bar > before).then(|| {
-            self.choice.mixtures = scores;
-            best + 1
-        })
+        let leader = leader.filter(|_| self.bar > before)?;
+        (self.choice.mixtures, self.misfits) = (scores, best + 1 == MOST_BELLS || mixer.misfits(&leader));
+        Some(best + 1)
     }
 
     /// Adds features to the `smooth` fit, and terms and warps to the one that was `grown` from it.
