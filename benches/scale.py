@@ -13,12 +13,17 @@ import time
 import numpy as np
 
 BLOCK = 1_000_000
-PARTITION = 10_000_000
+PARTITION = 4_000_000
 AT = np.linspace(0, 1, 201)
 
 
 def truth(x):
-    return np.sin(11 * x) + np.exp(-(((x - 0.5) / 0.05) ** 2))
+    """A trend with a narrow peak, cheap to compute, since Dask generates the rows anew in every pass."""
+    return x + 1 / (1 + 400 * (x - 0.5) ** 2)
+
+
+def response(x, uniform):
+    return truth(x) + (uniform - 0.5)
 
 
 def block_of_text(index):
@@ -68,7 +73,7 @@ def dask(rows):
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(memory_limit="2GB", **settings) as cluster, Client(cluster) as client:
         x = da.random.default_rng(1).random(rows, chunks=PARTITION)
-        y = x.map_blocks(truth) + da.random.default_rng(2).normal(0, 0.3, rows, chunks=PARTITION)
+        y = da.map_blocks(response, x, da.random.default_rng(2).random(rows, chunks=PARTITION))
 
         def timed(name, work):
             start, before = time.perf_counter(), sum(client.run(time.process_time).values())
