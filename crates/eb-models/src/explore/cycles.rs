@@ -10,15 +10,15 @@ const LEAST_HALF_CYCLES: usize = 5;
 
 impl<D: Data> Explorer<'_, D> {
     /// `shape` with the strongest cycle that `fit` leaves unexplained, as a harmonic of one that it has or anew.
-    /// The cycle must hold `least_share` of what is unexplained.
-    pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate, least_share: f64) -> Option<Shape> {
+    /// The cycle must promise `least_power` nats.
+    pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate, least_power: f64) -> Option<Shape> {
         if self.frame.sites.periodic {
             return None;
         }
         let ledger = self.ledger(fit);
         let (half_cycles, power) =
             Periodogram::new(&ledger, &self.frame.sites.linear).line(LEAST_HALF_CYCLES)?;
-        if 2.0 * power < least_share * self.frame.data.scale().rows {
+        if power < least_power {
             return None;
         }
         let cycles = 0.5 * half_cycles;

@@ -316,6 +316,6 @@ fn evidence_profile(search: &Search<'_>, entries: &[Entry]) -> Option<Profile> {
         ))
     };
     let reach = (20.0 / candidate.fitted.edf().sqrt()).min(7.0);
-    let (values, log_evidence) = linspace(-0.4 * reach, reach, 29).filter_map(at).unzip();
+    let (values, log_evidence) = linspace(-0.55 * reach, reach, 29).filter_map(at).unzip();
     Some(Profile { name: "tau".to_owned(), chosen: version.scale * variance.sqrt(), values, log_evidence })
 }

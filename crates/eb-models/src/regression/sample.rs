@@ -17,7 +17,7 @@ const LEAST_ROWS: u64 = 3;
 /// Up to this many rows are kept as they are, with a cell for each value of x.
 const MOST_KEPT_ROWS: u64 = 2 * EVEN_CELLS as u64;
 /// Squares of wider or narrower ranges would overflow.
-const RANGE_LIMIT: f64 = 1e150;
+const RANGE_LIMIT: f64 = 1e100;
 
 /// A place at which a cell's rows are summed up.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +93,7 @@ pub(super) fn survey(settings: &Regression, rows: &dyn Rows) -> Result<Surveyed>
         let size = extent.min.abs().max(extent.max.abs());
         if extent.min <= extent.max && (size > RANGE_LIMIT || (size > 0.0 && size < 1.0 / RANGE_LIMIT)) {
             return Err(Error::data(format!(
-                "{name} reaches {size:e}, outside the sizes from 1e-150 to 1e150; rescale it"
+                "{name} reaches {size:e}, outside the sizes from 1e-100 to 1e100; rescale it"
             )));
         }
     }

@@ -12,7 +12,7 @@ use super::version::{Nodes, Version};
 use super::{Noise, Response};
 use crate::explore::{BEHIND, Explorer};
 use crate::points::Points;
-use crate::shape::{Axis, Candidate, Frame, Shape, Spectrum, Trend, Waves};
+use crate::shape::{Axis, Candidate, Frame, Peaks, Shape, Spectrum, Step, Trend, Waves};
 
 const FIRST_TERMS: usize = 16;
 pub(super) const MOST_TERMS: usize = 1024;
@@ -83,22 +83,8 @@ impl<'a> Search<'a> {
             {
                 break;
             }
-            let Some(mut revised) = self.revise_noise(entry.clone())? else { break };
-            // Outliers can mask correlation, which a rough curve has then taken in.
-            if revised.version.noise.serial.is_none()
-                && self.may_be(Noise::Correlated)
-                && looks_correlated(self.sample, &revised.version)
-                && let Some(smooth) = self.smooth(&revised.version)
-                && 2.0 * smooth.candidate.fitted.edf() < revised.candidate.fitted.edf()
-            {
-                let kept = self.entries.clone();
-                match self.revise_noise(smooth)?.filter(|rival| rival.version.noise.serial.is_some()) {
-                    Some(rival) if rival.candidate.score > revised.candidate.score - 4.0 * BEHIND => {
-                        revised = rival
-                    }
-                    _ => self.entries = kept,
-                }
-            }
+            let Some(revised) = self.revise_noise(entry.clone())? else { break };
+            let revised = self.reconsider(revised)?;
             let is_alike = entry.version.is_explored()
                 && !entry.version.noise.is_provisional
                 && (revised.candidate.score - entry.candidate.score).abs() < 2.0 * BEHIND;
@@ -152,8 +138,14 @@ impl<'a> Search<'a> {
                 Hyper::normal(15.0_f64.ln(), 1.3).starting_at(5.0_f64.ln()).within(-3.0, 6.0),
             ),
         };
-        let (sites, suspect_sites) =
-            (version.points.x.len(), if matches!(version.noise.tails, Tails::Normal) { 1 } else { 3 });
+        let (sites, suspect_sites) = (
+            version.points.x.len(),
+            if matches!(version.noise.tails, Tails::Normal) {
+                1 + usize::from(version.noise.level.is_some())
+            } else {
+                3
+            },
+        );
         let terms = fixed
             .terms
             .map_or((FIRST_TERMS, (sites / 2).clamp(FIRST_TERMS, MOST_TERMS)), |terms| (terms, terms));
@@ -194,6 +186,37 @@ impl<'a> Search<'a> {
                 explorer.kept.into_iter().map(|candidate| Entry { version: version.clone(), candidate }),
             );
         }
+    }
+
+    /// Estimates the noise afresh from a smooth curve where the shape of `entry` may be hiding some of it.
+    ///
+    /// Outliers can mask correlation, which rough waves have then taken in; and a peak fitted to a noisy stretch
+    /// makes that stretch look quiet.
+    fn reconsider(&mut self, entry: Entry) -> Result<Entry> {
+        let (noise, shape) = (&entry.version.noise, &entry.candidate.fitted.shape);
+        let may_hide_level =
+            noise.level.is_some() && (shape.first::<Peaks>().is_some() || shape.first::<Step>().is_some());
+        let may_hide_serial = noise.serial.is_none()
+            && self.may_be(Noise::Correlated)
+            && looks_correlated(self.sample, &entry.version);
+        let Some(smooth) = (may_hide_level || may_hide_serial).then(|| self.smooth(&entry.version)).flatten()
+        else {
+            return Ok(entry);
+        };
+        if !may_hide_level && 2.0 * smooth.candidate.fitted.edf() > entry.candidate.fitted.edf() {
+            return Ok(entry);
+        }
+        let kept = self.entries.clone();
+        if let Some(rival) = self.revise_noise(smooth)? {
+            // New correlation comes with no search of shapes yet, and so gets more slack.
+            let slack =
+                if may_hide_serial && rival.version.noise.serial.is_some() { 4.0 * BEHIND } else { BEHIND };
+            if rival.candidate.score > entry.candidate.score - slack {
+                return Ok(rival);
+            }
+        }
+        self.entries = kept;
+        Ok(entry)
     }
 
     /// The fewest waves, on the last axis.

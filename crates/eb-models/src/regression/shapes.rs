@@ -1,5 +1,7 @@
 //! The order in which shapes are tried on one version of the data and one axis: cheapest first.
 
+use eb_core::latent::Observations;
+
 use crate::explore::{BEHIND, Explorer};
 use crate::points::{LEAST_VARIANCE, Points};
 use crate::shape::{Candidate, Shape, Trend, Waves};
@@ -31,9 +33,10 @@ fn with_cycles(explorer: &Explorer<'_, Points>, [line, smooth, plain]: [&Candida
             .filter(|first| first.score > smooth.score - BEHIND)?;
         Some(explorer.add_cycles(first)).filter(|cyclic| cyclic.score > rival.score - BEHIND)
     };
+    let unexplained = (smooth.score - line.score).min(0.5 * explorer.frame.data.scale().rows);
     let first = explorer
         .with_next_cycle(&fresh, smooth, 0.0)
-        .or_else(|| explorer.with_next_cycle(&fresh, line, SLOW_CYCLE_SHARE));
+        .or_else(|| explorer.with_next_cycle(&fresh, line, SLOW_CYCLE_SHARE * unexplained));
     let beside_plain = || {
         (rival.score > smooth.score + BEHIND)
             .then(|| explorer.with_next_cycle(&plain.fitted.shape, plain, 0.0))
