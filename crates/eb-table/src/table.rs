@@ -48,8 +48,10 @@ impl Table {
                 false => (&mut self.tail, self.segment_rows),
             };
             // Untouched pages cost nothing, while growing by steps would copy a large column, and briefly hold it twice.
-if part[0].len() >= LARGE_ROWS { part.iter_mut().for_each(|column| _ = column.try_reserve_exact(capacity - column.len())); }
-let to = rows.min(from + capacity - part[0].len());
+            if part[0].len() >= LARGE_ROWS {
+                part.iter_mut().for_each(|column| _ = column.try_reserve_exact(capacity - column.len()));
+            }
+            let to = rows.min(from + capacity - part[0].len());
             part.iter_mut().zip(columns).for_each(|(all, new)| all.extend_from_slice(&new[from..to]));
             if self.tail[0].len() == self.segment_rows {
                 self.spill().map_err(Error::Spill)?;

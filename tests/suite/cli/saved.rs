@@ -104,6 +104,7 @@ fn write_the_fixtures_of_this_format() {
         let bytes = saved(command, &text);
         let path = format!("{FIXTURES}/format-{}-{index}", bytes[CHECKSUM - 2]);
         std::fs::write(format!("{path}.fit"), bytes).unwrap();
-        std::fs::write(format!("{path}.json"), predictions(&format!("{path}.fit")).to_string() + "\n").unwrap();
+        std::fs::write(format!("{path}.json"), predictions(&format!("{path}.fit")).to_string() + "\n")
+            .unwrap();
     }
 }

@@ -1,25 +1,17 @@
-//! The average of the candidates by their evidence, and its report.
+//! The average of the candidates by their evidence.
 
+use eb_core::Result;
 use eb_core::latent::Observations;
 use eb_core::numeric::linspace;
-use eb_core::prior::Description;
-use eb_core::search::Stop;
-use eb_core::{Profile, Result};
 use serde::{Deserialize, Serialize};
 
+use super::Response;
 use super::fit::{Estimate, Posterior};
-use super::histogram::{Group, distribution, mean};
-use super::noise::{NoiseModel, Tails};
-use super::pass::Precision;
-use super::prediction::NoiseProfile;
+use super::report::{describe, evidence_profile, findings, noise_profile, warnings};
 use super::sample::Sample;
-use super::search::{Entry, MOST_TERMS, Search};
-use super::{Findings, Response};
+use super::search::{Entry, Search};
 use crate::curve::{Gaussian, Mixture, Reach, Straddle};
-use crate::shape::{Basis, Cycle, Fitted, Peaks, Shape, Step, Trend, Warp, Waves};
-
-/// The points at which a varying noise level is kept.
-const NOISE_KNOTS: usize = 128;
+use crate::shape::{Basis, Fitted, Shape, Step, Trend, Warp, Waves};
 
 /// The evidence treats the form of a peak or a cycle, and the estimated noise, as exactly right. These factors on
 /// the spread allow for errors in them too small to detect; they bring coverage in simulation to its nominal level.
@@ -99,12 +91,6 @@ impl Average {
     }
 }
 
-/// The factor by which the profiled σ falls short, as it makes no allowance for the trend, whose prior is flat.
-fn allowance_for_trend(Entry { version, candidate }: &Entry) -> f64 {
-    let (rows, flat) = (version.points.scale().rows, candidate.fitted.shape.all::<Trend>().count() as f64);
-    (rows / (rows - flat).max(1.0)).sqrt()
-}
-
 /// A single smooth feature does not count: its rivals in the average already express the doubt about its form.
 fn has_features(shape: &Shape) -> bool {
     let smooth_width = shape.all::<Trend>().count() + shape.first::<Waves>().map_or(0, Waves::width);
@@ -124,7 +110,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
 
     let total: f64 = entries.iter().map(|entry| (entry.candidate.score - best.candidate.score).exp()).sum();
     let member = |entry @ Entry { version, candidate }: &Entry| {
-        let widening = allowance_for_trend(entry)
+        let widening = entry.allowance_for_trend()
             * if has_features(&candidate.fitted.shape) { FEATURE_WIDENING } else { 1.0 }
             * if version.noise.is_plain() { 1.0 } else { NOISE_WIDENING };
         let weight = (candidate.score - best.candidate.score).exp() / total;
@@ -169,153 +155,4 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
         noise: profile,
         posterior: Posterior::Average(average),
     })
-}
-
-/// The noise of a new observation, and its typical standard deviation.
-fn noise_profile(sample: &Sample<'_>, best: &Entry) -> (NoiseProfile, f64) {
-    let (noise, widening) = (&best.version.noise, allowance_for_trend(best));
-    let response = sample.settings.response;
-    if response != Response::Gaussian {
-        return (NoiseProfile::constant(response, noise.dispersion.sqrt()), noise.dispersion.sqrt());
-    }
-    let fitted_sd = best.version.scale * best.candidate.fitted.posterior.noise_variance.sqrt() * widening;
-    let mut profile = NoiseProfile::constant(response, fitted_sd);
-    let mut sigma = fitted_sd;
-    if noise.serial.is_some() || !matches!(noise.tails, Tails::Normal) {
-        let trusted = |group: &Group| noise.tails.weight(group.square);
-        let inlying = |group: &Group| f64::from(noise.tails.freedom().is_some() || trusted(group) > 0.2);
-        let limit = noise.tails.outlier_limit(&noise.residuals).powi(2);
-        let variance = mean(&noise.residuals, |g| inlying(g) * g.square.min(4.0 * limit))
-            / mean(&noise.residuals, inlying);
-        (sigma, profile.scale[0]) = (noise.unit() * variance.sqrt(), noise.unit() * variance.sqrt());
-        if !matches!(noise.tails, Tails::Normal) {
-            let group = |g: &Group| Group { z: (g.square / variance).sqrt().copysign(g.z), ..*g };
-            let mut groups: Vec<Group> = noise.residuals.iter().map(group).collect();
-            if matches!(noise.tails, Tails::Heavy(_)) {
-                groups.extend(groups.clone().into_iter().map(|g| Group { z: -g.z, ..g }));
-            }
-            groups.sort_by(|a, b| a.z.total_cmp(&b.z));
-            (profile.values, profile.shares) = distribution(&groups);
-        }
-    }
-
-    let has_errors = matches!(noise.precision, Precision::Error { .. });
-    if noise.level.is_some() || has_errors {
-        let blocks: Vec<_> = sample
-            .sites
-            .chunks(sample.sites.len().div_ceil(NOISE_KNOTS).max(if has_errors { 8 } else { 1 }))
-            .collect();
-        profile.x = blocks
-            .iter()
-            .map(|block| block[block.len() / 2])
-            .map(|site| sample.position(site.cell, site.d))
-            .collect();
-        let extra = noise.extra_variance();
-        let stated = |block: &[super::sample::Site]| {
-            let cells = block.iter().map(|site| &sample.sums.cells[site.cell]);
-            let (rows, variance) = cells.fold((0.0, 0.0), |(rows, sum), cell| {
-                (rows + cell.count, sum + cell.count.powi(2) / cell.line.w)
-            });
-            if has_errors { ((variance / rows + extra) / (1.0 + extra)).sqrt() } else { 1.0 }
-        };
-        profile.scale = noise
-            .levels(&profile.x)
-            .iter()
-            .zip(&blocks)
-            .map(|(level, block)| sigma * level * stated(block))
-            .collect();
-        sigma = (profile.scale.iter().map(|scale| scale * scale).sum::<f64>() / profile.scale.len() as f64)
-            .sqrt();
-    }
-    (profile, sigma)
-}
-
-fn describe(Entry { version, candidate }: &Entry) -> Description {
-    let values = candidate.fitted.shape.first::<Waves>().map(|waves| {
-        let [variance, knee, alpha] = waves.spectrum();
-        [
-            ("tau", version.scale * variance.sqrt()),
-            ("alpha", alpha),
-            ("knee", knee),
-            ("terms", waves.terms() as f64),
-        ]
-    });
-    Description::new("auto", values.into_iter().flatten())
-}
-
-fn findings(Entry { version, candidate }: &Entry, noise: &NoiseModel, profile: &NoiseProfile) -> Findings {
-    let Fitted { shape, axis, posterior, .. } = &candidate.fitted;
-    let ascending = |places: Vec<f64>| {
-        let mut x: Vec<f64> = places.into_iter().map(|t| axis.x_at(t)).collect();
-        x.sort_by(f64::total_cmp);
-        x
-    };
-    let peaks = shape.all::<Peaks>().flat_map(|(peaks, _)| (0..peaks.width()).map(|k| peaks.peak(k).0));
-    let extra_scatter = if let Precision::Error { typical, extra } = noise.precision {
-        let inflation = (version.scale / typical).powi(2) * posterior.noise_variance - 1.0;
-        Some(if noise.is_plain() { inflation } else { extra })
-            .filter(|&extra| extra > 0.1 || !noise.is_plain() && extra > 0.0)
-            .map(|extra| typical * extra.sqrt())
-    } else {
-        None
-    };
-    let scales = || profile.scale.iter().copied();
-    let mut outliers = noise.outliers.clone();
-    outliers.sort_unstable();
-    Findings {
-        straight: shape.width() == shape.all::<Trend>().count() && axis.is_linear(),
-        warped: shape.first::<Waves>().is_some_and(|waves| waves.warp().is_some() || waves.is_enveloped()),
-        log_axis: axis.is_bent(),
-        cycles: shape
-            .all::<Cycle>()
-            .map(|(cycle, _)| (axis.range().1 - axis.range().0) / cycle.cycles())
-            .collect(),
-        jumps: ascending(shape.all::<Step>().map(|(step, _)| step.place()).collect()),
-        peaks: ascending(peaks.collect()),
-        varying: noise
-            .level
-            .as_ref()
-            .map(|_| (scales().fold(f64::MAX, f64::min), scales().fold(0.0, f64::max))),
-        tail_freedom: noise.tails.freedom(),
-        skewed: noise.is_skewed(),
-        rho: noise.serial.map(|serial| serial.rho),
-        extra_scatter,
-        dispersion: Some(noise.dispersion).filter(|&dispersion| dispersion > 1.0),
-        outlier_count: noise.outlier_count,
-        outliers,
-    }
-}
-
-fn warnings(search: &Search<'_>, Entry { version, candidate }: &Entry) -> Vec<String> {
-    let is_at_limit =
-        candidate.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() >= MOST_TERMS);
-    let wants_more =
-        is_at_limit && search.explorer(version, &candidate.fitted.axis).wanted_terms(candidate).is_some();
-    let warning = format!(
-        "the curve has detail finer than {MOST_TERMS} terms can follow, which the band counts as doubt; fit a shorter stretch to see it"
-    );
-    wants_more.then_some(warning).into_iter().collect()
-}
-
-/// The evidence against τ for the best candidate that has waves, with all else held.
-fn evidence_profile(search: &Search<'_>, entries: &[Entry]) -> Option<Profile> {
-    let Entry { version, candidate } =
-        entries.iter().find(|entry| entry.candidate.fitted.shape.first::<Waves>().is_some())?;
-    let explorer = search.explorer(version, &candidate.fitted.axis);
-    let [variance, knee, alpha] = candidate.fitted.shape.first::<Waves>()?.spectrum();
-    let at = |shift: f64| {
-        let shape = candidate
-            .fitted
-            .shape
-            .clone()
-            .editing(|waves: &mut Waves| waves.restart([variance * shift.exp(), knee, alpha]));
-
-        Some((
-            version.scale * (variance * shift.exp()).sqrt(),
-            explorer.frame.fit(shape, Some(&candidate.values), Stop::at_once())?.log_evidence,
-        ))
-    };
-    let reach = (20.0 / candidate.fitted.edf().sqrt()).min(7.0);
-    let (values, log_evidence) = linspace(-0.55 * reach, reach, 29).filter_map(at).unzip();
-    Some(Profile { name: "tau".to_owned(), chosen: version.scale * variance.sqrt(), values, log_evidence })
 }

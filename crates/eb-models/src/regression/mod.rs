@@ -10,6 +10,7 @@ mod layout;
 mod noise;
 mod pass;
 mod prediction;
+mod report;
 mod sample;
 mod search;
 mod series;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eb_core::latent::Hyper;
+use eb_core::latent::{Hyper, Observations};
 use eb_core::{Error, Result};
 
 use super::noise::{Assessment, Serial, Tails, is_plainly_normal, without_wild_rows};
@@ -26,6 +26,15 @@ const SHAPE_ROUNDS: usize = 2;
 pub(super) struct Entry {
     pub version: Arc<Version>,
     pub candidate: Candidate,
+}
+
+impl Entry {
+    /// The factor by which the profiled σ falls short, as it makes no allowance for the trend, whose prior is flat.
+    pub fn allowance_for_trend(&self) -> f64 {
+        let (rows, flat) =
+            (self.version.points.scale().rows, self.candidate.fitted.shape.all::<Trend>().count() as f64);
+        (rows / (rows - flat).max(1.0)).sqrt()
+    }
 }
 
 pub(super) struct Search<'a> {
