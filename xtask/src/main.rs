@@ -4,6 +4,7 @@ mod compare;
 mod denoise;
 mod markdown;
 mod open;
+mod readme;
 mod talk;
 
 use std::fs;
@@ -30,7 +31,7 @@ fn main() -> Result<()> {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
     let mut stale = Vec::new();
     for Item { path, table, text } in
-        talk::items()?.into_iter().chain(open::items()?).chain([denoise::item()?])
+        talk::items()?.into_iter().chain(open::items()?).chain([denoise::item()?, readme::item()?])
     {
         let file = docs.join(path);
         let (old, new) = match table {

@@ -75,6 +75,17 @@ fn a_periodic_curve_joins_in_value_and_slope() {
 }
 
 #[test]
+fn a_periodic_jump_is_sharp_where_the_period_starts() {
+    for n in [600, 60_000] {
+        let (x, sawtooth) =
+            (scattered(n, 8).iter().map(|u| 7.0 * u).collect::<Vec<_>>(), |x: f64| x.rem_euclid(1.0));
+        let found = Regression::new().period(1.0).fit(&x, &observe(&x, sawtooth, 8, normal(0.1))).unwrap();
+        let at = [0.01, 0.3, 0.99];
+        assert!(greatest_gap(&found.predict(&at).unwrap(), &at) < 0.04, "{n}: {:?}", found.findings());
+    }
+}
+
+#[test]
 fn derivatives_match_the_truth_within_their_bands() {
     let x: Vec<f64> = even(3000).iter().map(|t| 2_460_000.0 + 10.0 * t).collect();
     let found = fit(&x, &observe(&even(3000), sine, 7, normal(0.05)));

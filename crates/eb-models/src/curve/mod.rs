@@ -189,10 +189,6 @@ impl Curve {
         ))
     }
 
-    pub(crate) fn moments(&self) -> &Moments {
-        &self.moments
-    }
-
     pub(crate) fn straddling(self, straddles: Vec<(usize, Straddle)>) -> Self {
         Self { straddles, ..self }
     }

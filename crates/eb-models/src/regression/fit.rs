@@ -74,8 +74,14 @@ pub struct RegressionFit {
 }
 
 impl RegressionFit {
-    pub(super) fn new(estimate: Estimate, survey: &Surveyed, period: Option<f64>) -> Self {
+    pub(super) fn new(mut estimate: Estimate, survey: &Surveyed, period: Option<f64>) -> Self {
         let range = (survey.x.min, period.map_or(survey.x.max, |period| survey.x.min + period));
+        for places in [&mut estimate.findings.jumps, &mut estimate.findings.peaks] {
+            places
+                .iter_mut()
+                .for_each(|x| *x = period.map_or(*x, |period| range.0 + (*x - range.0).rem_euclid(period)));
+            places.sort_by(f64::total_cmp);
+        }
         Self {
             estimate,
             used: survey.used,

@@ -115,10 +115,16 @@ impl ResidualSums {
     }
 }
 
-/// x, folded into one period if there is one.
+/// The phase at which a period is cut open. No jump can be placed there, so it avoids the round phases at which
+/// real ones lie.
+pub(super) const SEAM: f64 = 0.018_034;
+
+/// x, folded into the period that starts at the seam, if there is one.
 #[inline(always)]
 pub(super) fn fold(x: f64, period: Option<f64>) -> f64 {
-    period.map_or(x, |period| x.rem_euclid(period))
+    let Some(period) = period else { return x };
+    let phase = x.rem_euclid(period);
+    if phase < SEAM * period { phase + period } else { phase }
 }
 
 impl Residuals {

@@ -95,11 +95,6 @@ pub(super) fn findings(
     profile: &NoiseProfile,
 ) -> Findings {
     let Fitted { shape, axis, posterior, .. } = &candidate.fitted;
-    let ascending = |places: Vec<f64>| {
-        let mut x: Vec<f64> = places.into_iter().map(|t| axis.x_at(t)).collect();
-        x.sort_by(f64::total_cmp);
-        x
-    };
     let peaks = shape.all::<Peaks>().flat_map(|(peaks, _)| (0..peaks.width()).map(|k| peaks.peak(k).0));
     let extra_scatter = if let Precision::Error { typical, extra } = noise.precision {
         let inflation = (version.scale / typical).powi(2) * posterior.noise_variance - 1.0;
@@ -120,8 +115,8 @@ pub(super) fn findings(
             .all::<Cycle>()
             .map(|(cycle, _)| (axis.range().1 - axis.range().0) / cycle.cycles())
             .collect(),
-        jumps: ascending(shape.all::<Step>().map(|(step, _)| step.place()).collect()),
-        peaks: ascending(peaks.collect()),
+        jumps: shape.all::<Step>().map(|(step, _)| axis.x_at(step.place())).collect(),
+        peaks: peaks.map(|t| axis.x_at(t)).collect(),
         varying: noise
             .level
             .as_ref()

@@ -8,7 +8,7 @@ use super::axes::axes;
 use super::comb::{self, Inside};
 use super::histogram::Group;
 use super::layout::{self, EVEN_CELLS};
-use super::pass::{Audit, Guide, Precision, ResidualSums, Residuals, fold};
+use super::pass::{Audit, Guide, Precision, ResidualSums, Residuals, SEAM, fold};
 use super::{Regression, Response, Weighting};
 use crate::rows::{Allowed, Cells, Collect, Collected, Reduction, Rows, Rule, Survey, Surveyed};
 use crate::shape::Axis;
@@ -103,9 +103,10 @@ pub(super) fn survey(settings: &Regression, rows: &dyn Rows) -> Result<Surveyed>
 impl<'a> Sample<'a> {
     pub fn new(settings: &'a Regression, rows: &'a dyn Rows, survey: Surveyed) -> Result<Self> {
         let period = settings.period;
-        let range = period.map_or((survey.x.min, survey.x.max), |period| (0.0, period));
+        let range =
+            period.map_or((survey.x.min, survey.x.max), |period| (SEAM * period, (1.0 + SEAM) * period));
         let mut kept = (survey.used <= MOST_KEPT_ROWS).then(|| Collect.run(rows)).transpose()?;
-        kept.iter_mut().flat_map(|kept| &mut kept.x).for_each(|x| *x = fold(fold(*x, period), period));
+        kept.iter_mut().flat_map(|kept| &mut kept.x).for_each(|x| *x = fold(*x, period));
         let kept = kept.map(Collected::sorted);
         let cells = kept.as_ref().map_or_else(
             || Cells::even(range.0, range.1, EVEN_CELLS),
@@ -212,7 +213,7 @@ impl<'a> Sample<'a> {
         self.axes = self
             .settings
             .period
-            .map_or_else(|| axes(&self.x, median, range), |period| vec![Axis::periodic(0.0, period)]);
+            .map_or_else(|| axes(&self.x, median, range), |period| vec![Axis::periodic(range.0, period)]);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ pub(crate) use collect::{Collect, Collected};
 use eb_core::{Error, Result};
 pub(crate) use pass::Reduction;
 pub use pass::{Pass, Summary};
-pub(crate) use survey::{Allowed, Extent, Rule, Survey, Surveyed};
+pub(crate) use survey::{Allowed, Rule, Survey, Surveyed};
 
 /// Data that can be reduced, any number of times, to a summary.
 pub trait Rows: Sync {

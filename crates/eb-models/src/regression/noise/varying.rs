@@ -108,7 +108,7 @@ impl Squares {
             log_smoothness: Hyper::normal(1.6, 0.8),
         };
         let frame = Frame::new(self, axis.clone());
-        let mut explorer = Explorer {
+        let explorer = Explorer {
             frame,
             trend: trend.clone(),
             spectrum,
