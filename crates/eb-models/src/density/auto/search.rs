@@ -54,8 +54,8 @@ pub(super) struct Search<'a> {
     found: Vec<(f64, Support, Form)>,
     /// The best score.
     bar: f64,
-    /// The best fit that has waves.
-    waves: Option<Placed<'a>>,
+    /// The fits that have waves.
+    waves: Vec<Placed<'a>>,
     /// Whether the leading mixture plainly leaves something unexplained.
     misfits: bool,
     choice: Choice,
@@ -72,7 +72,7 @@ impl<'a> Search<'a> {
             endings,
             found: Vec::new(),
             bar: f64::MIN,
-            waves: None,
+            waves: Vec::new(),
             misfits: false,
             choice: Choice::default(),
         }
@@ -121,8 +121,8 @@ impl<'a> Search<'a> {
     }
 
     fn keep(&mut self, placed: &Placed<'a>) {
-        if placed.waves().is_some() && self.waves.as_ref().is_none_or(|best| placed.score() > best.score()) {
-            self.waves = Some(placed.clone());
+        if placed.waves().is_some() {
+            self.waves.push(placed.clone());
         }
         self.record(placed.score(), placed.arena.support, Form::Shape(placed.candidate.fitted.clone()));
     }
@@ -247,12 +247,21 @@ impl<'a> Search<'a> {
         let Self { bins, mut found, waves, mut choice, .. } = self;
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let scores: Vec<f64> = found.iter().map(|found| found.0).collect();
-        let best = *scores.first()?;
+        let (best, ends) = found.first().map(|(score, support, _)| (*score, support.ends))?;
+        // A cliff shows in the picture at any weight, so one that the leader lacks gets no more than its evidence.
+        let adds_cliff = |support: &Support| {
+            support.ends.iter().zip(ends).any(|(end, led)| matches!(end, End::Cliff(_)) && *end != led)
+        };
+        let rank = |placed: &Placed<'_>| {
+            placed.score() - if adds_cliff(&placed.arena.support) { BEHIND } else { 0.0 }
+        };
+        let waves = waves.into_iter().max_by(|a, b| rank(a).total_cmp(&rank(b)));
         choice.cut_short = waves.as_ref().is_some_and(|waves| waves.score() == best && waves.is_saturated());
         let leaders =
             found.into_iter().take(MOST_MEMBERS).take_while(|found| found.0 > best - OUT_OF_THE_AVERAGE);
         let member = |(score, support, form): (f64, Support, Form)| {
-            Member::new((heat(bins.size()) * (score - best)).exp(), support, form, bins)
+            let heat = if adds_cliff(&support) { 1.0 } else { heat(bins.size()) };
+            Member::new((heat * (score - best)).exp(), support, form, bins)
         };
         let piece = Piece::new(share, bins.clone(), leaders.map(member).collect(), log_sum_exp(&scores));
         Some((Piece { guard: waves.and_then(|waves| waves.guard()), ..piece }, choice))
