@@ -98,6 +98,25 @@ impl Reading {
     }
 }
 
+/// A clump in the making. Its greatest value is kept negated, so that each pair takes one vector operation.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Cell {
+    ends: [f64; 2],
+    sums: [f64; 2],
+}
+
+impl Cell {
+    const EMPTY: Self = Self { ends: [f64::INFINITY; 2], sums: [0.0; 2] };
+
+    #[inline(always)]
+    fn add(&mut self, x: f64, counts: [f64; 2]) {
+        let least = |a: f64, b: f64| if a < b { a } else { b };
+        self.ends = [least(self.ends[0], x), least(self.ends[1], -x)];
+        self.sums = [self.sums[0] + counts[0], self.sums[1] + counts[1]];
+    }
+}
+
 /// A histogram of the rows between its outer edges, which also keeps the least and greatest value of each cell.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Tally {
@@ -110,35 +129,37 @@ impl Reduction for Tally {
     type Sums = Vec<Clump>;
 
     fn summarize(&self, columns: Columns<'_>, _: u64) -> Result<Vec<Clump>> {
-        // The greatest value is kept negated, so that each pair is updated by one vector operation. The spare cell
-        // at the end takes the rows outside the limits.
-        let mut cells = vec![([f64::INFINITY; 2], [0.0; 2]); self.cells.count() + 1];
-        let (least, most) = self.limits;
-        let mut add = |cell: usize, x: f64, counts: [f64; 2]| {
-            let (ends, sums) = &mut cells[cell];
-            let signed = [x, -x];
-            *ends = [0, 1].map(|k| if ends[k] < signed[k] { ends[k] } else { signed[k] });
-            *sums = [sums[0] + counts[0], sums[1] + counts[1]];
-        };
-        let spare = self.cells.count();
-        let cell = |x: f64| if (least <= x) & (x <= most) { self.cells.locate(x) } else { spare };
-        vectorized(
-            #[inline(always)]
-            || match (columns.weight, self.reading.fold) {
-                (None, None) => columns.x.iter().for_each(|&x| add(cell(x), x, [1.0; 2])),
-                _ => columns.for_each_usable(|_, x, _, weight| {
-                    let row = self.reading.clump(x, weight);
-                    add(cell(row.low), row.low, [row.count, row.squares]);
-                }),
-            },
-        );
-        let clump = |&([low, high], [count, squares]): &([f64; 2], [f64; 2])| Clump {
+        // The spare cell at the end takes the rows outside the limits.
+        let mut cells = vec![Cell::EMPTY; self.cells.count() + 1];
+        if columns.weight.is_some() || self.reading.fold.is_some() {
+            columns.for_each_usable(|_, x, _, weight| {
+                let row = self.reading.clump(x, weight);
+                cells[self.cell(row.low)].add(row.low, [row.count, row.squares]);
+            });
+        } else {
+            vectorized(
+                #[inline(always)]
+                || {
+                    // Finding a block's cells first lets the updates of many rows overlap.
+                    let mut found = [0_u32; 256];
+                    for block in columns.x.chunks(found.len()) {
+                        for (cell, &x) in found.iter_mut().zip(block) {
+                            *cell = self.cell(x) as u32;
+                        }
+                        for (&cell, &x) in found.iter().zip(block) {
+                            cells[cell as usize].add(x, [1.0; 2]);
+                        }
+                    }
+                },
+            );
+        }
+        let clump = |&Cell { ends: [low, high], sums: [count, squares] }: &Cell| Clump {
             low,
             high: -high,
             count,
             squares,
         };
-        Ok(cells[..spare].iter().map(clump).collect())
+        Ok(cells[..self.cells.count()].iter().map(clump).collect())
     }
 
     fn merge(clumps: &mut Vec<Clump>, other: Vec<Clump>) {
@@ -147,6 +168,12 @@ impl Reduction for Tally {
 }
 
 impl Tally {
+    #[inline(always)]
+    fn cell(&self, x: f64) -> usize {
+        let cell = self.cells.locate(x);
+        if (self.limits.0 <= x) & (x <= self.limits.1) { cell } else { self.cells.count() }
+    }
+
     fn occupied(self, rows: &dyn Rows) -> Result<Vec<Clump>> {
         Ok(self.run(rows)?.into_iter().filter(|clump| clump.count > 0.0).collect())
     }
