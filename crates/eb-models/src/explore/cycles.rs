@@ -5,6 +5,8 @@ use crate::shape::{Candidate, Cycle, Data, Shape};
 
 const MOST_CYCLES: usize = 8;
 const MOST_HARMONICS: usize = 32;
+/// Among fewer cycles than this, two lines too often share a root by chance.
+const LEAST_ROOT: f64 = 8.0;
 /// With fewer half cycles than this over the data, a wave is no evidence of a cycle.
 const LEAST_HALF_CYCLES: usize = 5;
 
@@ -33,6 +35,20 @@ impl<D: Data> Explorer<'_, D> {
                 known.set_harmonics(
                     (2 * order as usize).min(MOST_HARMONICS).min(resolved).max(order as usize),
                 );
+                absorbed = true;
+            }
+        });
+        // The strongest line may itself have been a harmonic, of a cycle that also explains this one.
+        let extended = extended.editing(|known: &mut Cycle| {
+            let shares_a_root = |divisor: &f64| {
+                let root = known.cycles() / divisor;
+                let order = (cycles / root).round();
+                root > LEAST_ROOT && (1.0..=12.0).contains(&order) && (cycles - order * root).abs() < 0.15
+            };
+            if let Some(divisor) = [2.0, 3.0, 4.0, 5.0].into_iter().find(shares_a_root).filter(|_| !absorbed)
+            {
+                let root = known.cycles() / divisor;
+                known.divide(divisor, (cycles / root).round() as usize, MOST_HARMONICS);
                 absorbed = true;
             }
         });

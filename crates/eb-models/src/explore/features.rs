@@ -9,7 +9,7 @@ use crate::shape::{Basis, Candidate, Data, Peaks, Ramp, Shape, Step, Waves};
 
 const MOST_FEATURES: usize = 64;
 const MOST_ROUNDS: usize = 12;
-/// Features that gain this many nats each are pursued however far behind: the last ones gain the most.
+/// Features that gain this many nats each are pursued from far behind: the last ones gain the most.
 const RICH: f64 = 10.0;
 /// A lead of this strength is rarely noise.
 const CLEAR: f64 = 9.0;
@@ -174,7 +174,10 @@ impl<D: Data> Explorer<'_, D> {
             last = Some(child);
             let is_hopeless = |child: &Candidate| {
                 let added = feature_count(&child.fitted.shape).saturating_sub(count).max(1);
-                child.score + 3.0 * gain < self.floor() && gain < RICH * added as f64
+                let each = gain / added as f64;
+                let may_come =
+                    if each > RICH { each * MOST_FEATURES.saturating_sub(count) as f64 } else { gain };
+                child.score + 2.0 * may_come + gain < self.floor()
             };
             if last.as_ref().is_some_and(is_hopeless) {
                 break;

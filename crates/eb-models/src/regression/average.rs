@@ -11,7 +11,7 @@ use super::report::{describe, evidence_profile, findings, noise_profile, warning
 use super::sample::Sample;
 use super::search::{Entry, Search};
 use crate::curve::{Gaussian, Mixture, Reach, Straddle};
-use crate::shape::{Basis, Fitted, Shape, Step, Trend, Warp, Waves};
+use crate::shape::{Fitted, Step};
 
 /// The evidence treats the form of a peak or a cycle, and the estimated noise, as exactly right. These factors on
 /// the spread allow for errors in them too small to detect; they bring coverage in simulation to its nominal level.
@@ -91,16 +91,6 @@ impl Average {
     }
 }
 
-/// A single smooth feature does not count: its rivals in the average already express the doubt about its form.
-fn has_features(shape: &Shape) -> bool {
-    let smooth_width = shape.all::<Trend>().count() + shape.first::<Waves>().map_or(0, Waves::width);
-    shape.width() > smooth_width + 1 || shape.first::<Step>().is_some()
-}
-
-fn has_sharp_parts(shape: &Shape) -> bool {
-    has_features(shape) || shape.first::<Waves>().and_then(Waves::warp).is_some_and(Warp::is_sharp)
-}
-
 /// Fits the default model.
 pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let search = Search::run(sample)?;
@@ -111,7 +101,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
     let total: f64 = entries.iter().map(|entry| (entry.candidate.score - best.candidate.score).exp()).sum();
     let member = |entry @ Entry { version, candidate }: &Entry| {
         let widening = entry.allowance_for_trend()
-            * if has_features(&candidate.fitted.shape) { FEATURE_WIDENING } else { 1.0 }
+            * if candidate.fitted.shape.has_features() { FEATURE_WIDENING } else { 1.0 }
             * if version.noise.is_plain() { 1.0 } else { NOISE_WIDENING };
         let weight = (candidate.score - best.candidate.score).exp() / total;
         Member {
@@ -143,7 +133,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
         reach: Reach {
             freedom,
             length: average.tube_length(&grid)
-                * if has_sharp_parts(&best.candidate.fitted.shape) { CORNERS } else { 1.0 },
+                * if best.candidate.fitted.shape.has_sharp_parts() { CORNERS } else { 1.0 },
         },
         prior: describe(best),
         log_evidence: best.candidate.log_evidence,

@@ -95,7 +95,11 @@ pub(super) fn findings(
     profile: &NoiseProfile,
 ) -> Findings {
     let Fitted { shape, axis, posterior, .. } = &candidate.fitted;
-    let peaks = shape.all::<Peaks>().flat_map(|(peaks, _)| (0..peaks.width()).map(|k| peaks.peak(k).0));
+    let peaks = shape.all::<Peaks>().flat_map(|(peaks, _)| (0..peaks.width()).map(|k| peaks.peak(k)));
+    // One that is cut off by an end is only a steep rise.
+    let peaks = peaks
+        .filter(|&(centre, width)| axis.is_periodic() || (centre - 0.5).abs() + 0.5 * width < 0.5)
+        .map(|(centre, _)| centre);
     let extra_scatter = if let Precision::Error { typical, extra } = noise.precision {
         let inflation = (version.scale / typical).powi(2) * posterior.noise_variance - 1.0;
         Some(if noise.is_plain() { inflation } else { extra })

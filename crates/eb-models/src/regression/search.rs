@@ -44,17 +44,30 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn run(sample: &'a Sample<'a>) -> Result<Self> {
-        let mut search = Self { sample, entries: Vec::new() };
-        if search.may_be(Noise::Robust)
-            && let Some(cleaned) = without_wild_rows(sample)?
-        {
-            search.explore(&Arc::new(cleaned));
-            search.alternate(None)?;
-            if search.best().is_ok_and(|best| !best.version.noise.is_provisional) {
-                return Ok(search);
-            }
-            search.entries.clear();
+        if let Some(search) = Self::from_cleaned_rows(sample, false)? {
+            return Ok(search);
         }
+        let search = Self::from_plain_rows(sample)?;
+        // A flexible shape may have bent to outliers before they were known, and would then keep them as signal.
+        let Entry { version, candidate } = search.best()?;
+        let is_suspect = version.noise.tails.tames() && candidate.fitted.shape.has_sharp_parts();
+        let rival = is_suspect.then(|| Self::from_cleaned_rows(sample, true)).transpose()?.flatten();
+        Ok(rival.filter(|rival| rival.bar() > search.bar()).unwrap_or(search))
+    }
+
+    fn from_cleaned_rows(sample: &'a Sample<'a>, forced: bool) -> Result<Option<Self>> {
+        let mut search = Self { sample, entries: Vec::new() };
+        let cleaned = search.may_be(Noise::Robust).then(|| without_wild_rows(sample, forced)).transpose()?;
+        let Some(cleaned) = cleaned.flatten() else { return Ok(None) };
+        search.explore(&Arc::new(cleaned));
+        if !search.entries.is_empty() {
+            search.alternate(None)?;
+        }
+        Ok(search.best().is_ok_and(|best| !best.version.noise.is_provisional).then_some(search))
+    }
+
+    fn from_plain_rows(sample: &'a Sample<'a>) -> Result<Self> {
+        let mut search = Self { sample, entries: Vec::new() };
         let plain = Arc::new(Version::plain(sample).ok_or_else(unfit)?);
         // Rough waves would take correlated noise for signal, slowly, so it is looked for first.
         let correlated = if search.may_be(Noise::Correlated) && looks_correlated(sample, &plain) {

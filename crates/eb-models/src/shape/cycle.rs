@@ -39,6 +39,13 @@ impl Cycle {
         self.harmonics = harmonics;
     }
 
+    /// Makes the period `divisor` times as long, with harmonics up to `order` and all that it had, but at most `most`.
+    pub fn divide(&mut self, divisor: f64, order: usize, most: usize) {
+        let harmonics = (self.harmonics * divisor as usize).max(order).min(most);
+        *self = Self::new(self.cycles() / divisor, self.hypers[1].value.exp());
+        (self.harmonics, self.hypers[3].value) = (harmonics, 1.0);
+    }
+
     /// The basis, or its derivatives in the angle.
     fn write(&self, sites: &Sites, out: &mut [f64], harmonics: impl Fn(&Angles, &mut [f64])) {
         let (rows, half_turns) = (sites.len(), 2.0 * self.cycles());

@@ -6,7 +6,7 @@ use std::ops::Range;
 use eb_core::latent::{Design, Hyper, Matrix, Motion, Variances};
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Kind, Sites, Term};
+use super::{Basis, Kind, Sites, Step, Term, Trend, Warp, Waves};
 
 /// A sum of terms.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +60,17 @@ impl Shape {
 
     pub fn width(&self) -> usize {
         self.terms.iter().map(|term| term.basis().width()).sum()
+    }
+
+    /// Whether there is a jump, a cycle or more than one local feature.
+    pub fn has_features(&self) -> bool {
+        let smooth_width = self.all::<Trend>().count() + self.first::<Waves>().map_or(0, Waves::width);
+        self.width() > smooth_width + 1 || self.first::<Step>().is_some()
+    }
+
+    /// The same, or whether there is a sharp warp.
+    pub fn has_sharp_parts(&self) -> bool {
+        self.has_features() || self.first::<Waves>().and_then(Waves::warp).is_some_and(Warp::is_sharp)
     }
 
     pub fn hyper_count(&self) -> usize {

@@ -27,6 +27,8 @@ const LAWS: [(f64, bool); 9] = [
 const EM_STEPS: usize = 12;
 /// A value this many times further out than the next is no part of a skewed law.
 const GAP: f64 = 5.0;
+/// The share of rows beyond such a gap that can be trimmed from a skewed law.
+const FEW: f64 = 0.02;
 /// This many octile distances from the median is beyond the reach of a light tail.
 const FAR: f64 = 3.2;
 /// A share of rows at the least or the greatest y that shows y to be bounded, as rainfall is by 0.
@@ -187,11 +189,17 @@ impl Tails {
         let is_one_sided = far_share(short) <= 0.2 * far_share(short.copysign(long));
         let leans = lean.abs() > (if is_one_sided { 2.6 } else { 4.5 } / effective.sqrt()).max(0.03);
         let is_bounded = heaped > HEAP.max(4.0 / rows) && rows * (1.0 - heaped) > 3.0;
-        if leans || is_bounded || !is_heavy {
+        // Many rows beyond a wide gap are a second population, and not the long tail of the first.
+        let mut distances: Vec<f64> = groups.iter().map(|group| (group.z - middle).abs()).collect();
+        distances.sort_by(f64::total_cmp);
+        let beyond = |distance: f64| mean(groups, |group| f64::from((group.z - middle).abs() >= distance));
+        let is_split = distances.windows(2).any(|pair| {
+            pair[1] > GAP * pair[0] && (FEW..0.3).contains(&beyond(pair[1])) && beyond(pair[1]) * rows > 2.5
+        });
+        if leans && !is_split || is_bounded || !is_heavy {
             let gap = |k: &usize| sizes[*k].z > GAP * GAP * sizes[k - 1].z;
-            let few = |k: &usize| {
-                sizes[*k..].iter().map(|group| group.count).sum::<f64>() <= (0.02 * rows).max(2.0)
-            };
+            let few =
+                |k: &usize| sizes[*k..].iter().map(|group| group.count).sum::<f64>() <= (FEW * rows).max(2.0);
             let first_wild = (1..sizes.len()).rev().take_while(few).filter(gap).last();
             let limit = first_wild.map_or(f64::MAX, |k| sizes[k].z / GAP);
             return if leans || is_bounded { Self::Skewed { limit } } else { Self::Normal };

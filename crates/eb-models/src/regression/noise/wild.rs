@@ -12,6 +12,8 @@ use crate::regression::version::{Nodes, Version};
 const FAR: f64 = 30.0;
 /// and this many times further than one of its neighbours, as the top of a real peak does not.
 const ALONE: f64 = 25.0;
+/// Rows this many standard deviations from the median are then set aside.
+const SET_ASIDE: f64 = 5.0;
 const WINDOW: usize = 7;
 
 fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
@@ -19,8 +21,8 @@ fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }
 
-/// A provisional version of the data without its wild rows, if there are any.
-pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>) -> Result<Option<Version>> {
+/// A provisional version of the data without the rows far from a running median, if any is wild or it is `forced`.
+pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>, forced: bool) -> Result<Option<Version>> {
     let cells: Vec<usize> = (0..sample.guides.len()).filter(|&k| sample.sums.cells[k].count > 0.0).collect();
     if cells.len() < WINDOW {
         return Ok(None);
@@ -32,7 +34,7 @@ pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>) -> Result<Op
         .collect();
     // The upper quartile of the difference of two normal values is 1.63 standard deviations.
     let (longest, sd) = (steps.iter().copied().fold(0.0, f64::max), quantile(steps, 0.75) / 1.63);
-    if sd == 0.0 || longest < 0.5 * FAR * sd {
+    if sd == 0.0 || !forced && longest < 0.5 * FAR * sd {
         return Ok(None);
     }
 
@@ -41,17 +43,18 @@ pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>) -> Result<Op
     };
     let medians: Vec<f64> = (0..means.len()).map(around).collect();
     let distance = |i: usize| Some((means.get(i)? - medians[i]).abs());
-    let wild = (0..means.len()).filter_map(|i| {
+    let is_wild = |i: usize| {
         let (own, neighbour) =
             (distance(i)?, distance(i.wrapping_sub(1)).into_iter().chain(distance(i + 1)).reduce(f64::min)?);
-        Some(own * root_weight(i) / sd).filter(|&size| size > FAR && own > ALONE * neighbour)
-    });
-    let Some(least) = wild.reduce(f64::min) else { return Ok(None) };
+        Some(own * root_weight(i) > FAR * sd && own > ALONE * neighbour)
+    };
+    if !forced && !(0..means.len()).any(|i| is_wild(i) == Some(true)) {
+        return Ok(None);
+    }
 
     let first = sample.guides[0];
     let mut noise = NoiseModel::constant(sample.precision);
-    (noise.tails, noise.unit) =
-        (Tails::Skewed { limit: (0.5 * least.min(1e3)).powi(2) }, sd / first.per_scale);
+    (noise.tails, noise.unit) = (Tails::Skewed { limit: SET_ASIDE * SET_ASIDE }, sd / first.per_scale);
     noise.is_provisional = true;
     let mut guides = sample.guides.clone();
     for (&k, median) in cells.iter().zip(medians) {
