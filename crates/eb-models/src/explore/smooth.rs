@@ -9,6 +9,8 @@ const STILL_LEARNING: f64 = 0.15;
 /// Past this many terms, growth that gains less than `SLIGHT` nats is the last.
 const DEAR_TERMS: usize = 128;
 const SLIGHT: f64 = 2.0;
+/// Waves with this few effective parameters grow whatever [`Data::least_gain`] is.
+const FREE_PARAMETERS: f64 = 24.0;
 
 pub(super) fn waves(candidate: &Candidate) -> Option<&Waves> {
     candidate.fitted.shape.first()
@@ -55,14 +57,21 @@ impl<D: Data> Explorer<'_, D> {
     /// Grows the waves without limit, unless the spectrum of the residuals shows that they cannot take the lead.
     pub fn grow_if_promising(&self, candidate: Candidate) -> Candidate {
         let candidate = self.grow(candidate, DEAR_TERMS);
-        let Some(waves) = waves(&candidate).filter(|waves| waves.terms() >= DEAR_TERMS) else {
+        if waves(&candidate).is_none_or(|waves| waves.terms() < DEAR_TERMS) {
             return candidate;
-        };
-        let periodogram = Periodogram::new(&self.ledger(&candidate), &waves.warped(&self.frame.sites));
-        if candidate.score >= self.bar || candidate.score + periodogram.potential(waves.terms()) > self.bar {
-            return self.grow(candidate, usize::MAX);
         }
-        candidate
+        if candidate.score >= self.bar || self.promise(&candidate) > self.bar {
+            self.grow(candidate, usize::MAX)
+        } else {
+            candidate
+        }
+    }
+
+    /// About the best score that more terms could give `candidate`.
+    pub fn promise(&self, candidate: &Candidate) -> f64 {
+        let Some(waves) = waves(candidate) else { return candidate.score };
+        let periodogram = Periodogram::new(&self.ledger(candidate), &waves.warped(&self.frame.sites));
+        candidate.score + periodogram.potential(waves.terms())
     }
 
     /// Adds terms to the waves, up to `most`, while they are wanted and the candidate can still matter.
@@ -87,7 +96,10 @@ impl<D: Data> Explorer<'_, D> {
                 break;
             };
             let gain = grown.score - candidate.score;
-            if gain < -SLIGHT || gain < 0.5 && wave_edf(&grown) < terms as f64 / 2.0 {
+            let price =
+                self.frame.data.least_gain() * (wave_edf(&grown) - wave_edf(&candidate).max(FREE_PARAMETERS));
+            if gain < -SLIGHT || price > gain.max(0.0) || gain < 0.5 && wave_edf(&grown) < terms as f64 / 2.0
+            {
                 break;
             }
             if gain < SLIGHT && wanted > DEAR_TERMS {

@@ -198,6 +198,11 @@ impl Data for Points {
         if let Law::Gaussian { unit, .. } = self.law { unit } else { 1.0 }
     }
 
+    fn least_gain(&self) -> f64 {
+        // Real noise is never quite a first-order chain, and fast waves would take in the difference.
+        if matches!(self.law, Law::Gaussian { root: Root::Bidiagonal { .. }, .. }) { 0.5 } else { 0.0 }
+    }
+
     fn coarsened(&self, phase: &[f64]) -> Option<Self> {
         let cell = |phase: f64| (phase + 1e3) as u32;
         let starts = (1..phase.len()).filter(|&i| cell(phase[i]) != cell(phase[i - 1]));

@@ -10,6 +10,8 @@ use crate::shape::{Candidate, Shape, Trend, Waves};
 pub(super) const CHEAP_TERMS: usize = 64;
 /// Waves with more effective parameters than this may be following several features.
 const MANY_PARAMETERS: f64 = 16.0;
+/// No rearranging of features makes up this many nats.
+const FAR_BEHIND: f64 = 200.0;
 /// A cycle slow enough for the first waves to follow must hold this share of what a line leaves.
 const SLOW_CYCLE_SHARE: f64 = 0.4;
 
@@ -116,12 +118,17 @@ fn try_additions(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&C
     let featured = with_features(explorer, smooth, start, plain);
 
     // Many terms are dear, so they go only to candidates that lead with few.
-    let rivals: Vec<Candidate> =
-        [featured, cyclic].into_iter().flatten().map(|rival| explorer.grow(rival, CHEAP_TERMS)).collect();
+    let may_matter = |rival: &Candidate| {
+        rival.score > explorer.floor() - FAR_BEHIND || explorer.promise(rival) > explorer.floor()
+    };
+    let rivals = [featured, cyclic].into_iter().flatten().filter(may_matter);
+    let rivals: Vec<Candidate> = rivals.map(|rival| explorer.grow(rival, CHEAP_TERMS)).collect();
     let lead = rivals.iter().map(|rival| rival.score).fold(plain.score, f64::max);
     explorer.bar = explorer.bar.max(lead);
     for rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
-        let rival = explorer.add_cycles(explorer.grow_if_promising(explorer.square_peaks(rival)));
+        let rival =
+            if rival.score > explorer.floor() - FAR_BEHIND { explorer.square_peaks(rival) } else { rival };
+        let rival = explorer.add_cycles(explorer.grow_if_promising(rival));
         explorer.keep(&rival);
         if let Some(bare) = explorer.drop_waves(&rival) {
             explorer.keep(&bare);

@@ -29,6 +29,11 @@ pub(crate) trait Data: Observations + Sized + Sync {
         1.0
     }
 
+    /// The nats that each further effective parameter of many must gain, where the noise's own spectrum is inexact.
+    fn least_gain(&self) -> f64 {
+        0.0
+    }
+
     /// Data at fewer sites that say the same of any curve that is linear wherever ⌊`phase`⌋ is constant.
     fn coarsened(&self, _phase: &[f64]) -> Option<Self> {
         None
