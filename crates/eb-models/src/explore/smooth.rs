@@ -47,8 +47,10 @@ impl<D: Data> Explorer<'_, D> {
             learnt(candidate).filter(|(j, _)| *j > 0.875 * terms as f64).map(|(_, share)| share).collect();
         let learning = fastest.iter().sum::<f64>() / fastest.len() as f64;
         let periodogram = Periodogram::new(&self.ledger(candidate), &waves.warped(&self.frame.sites));
+        // Where the noise is inexact, the excess may well be noise, and a long leap is dear.
+        let leap = if self.frame.data.least_gain() > 0.0 && terms >= DEAR_TERMS { 2 } else { 8 };
         match periodogram.excess(terms * 3 / 4, usize::MAX) {
-            Some((reach, nats)) => Some(((reach * 5 / 4).clamp(terms * 3 / 2, 8 * terms).max(32), nats)),
+            Some((reach, nats)) => Some(((reach * 5 / 4).clamp(terms * 3 / 2, leap * terms).max(32), nats)),
             None => (learning > STILL_LEARNING)
                 .then_some(((terms * 3 / 2).max(32), learning * terms as f64 / 2.0)),
         }
