@@ -5,10 +5,10 @@ use std::process::{Command, Output, Stdio};
 
 fn denoise(output: Stdio, options: &[&str]) -> std::process::Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ebayes"));
-    command.args(["denoise", "-", "--sigma", "1", "--prior", "regularity"]).args(options);
+    command.args(["denoise", "-", "--sigma", "0.01", "--prior", "regularity"]).args(options);
     let mut child = command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn().unwrap();
     let values: String =
-        (1..=20_000).map(|i| format!("{}\n", 100.0 / f64::from(i) + f64::from(i).sin())).collect();
+        (1..=20_000).map(|i| format!("{}\n", 1.0 / f64::from(i) + 0.01 * f64::from(i).sin())).collect();
     child.stdin.take().unwrap().write_all(values.as_bytes()).unwrap();
     child
 }
