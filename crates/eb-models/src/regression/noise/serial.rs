@@ -71,7 +71,9 @@ impl Signs {
 impl Serial {
     /// Whether values that still hold the curve may have correlated noise.
     pub fn may_show(nodes: &Nodes, rows: f64) -> bool {
-        Signs::of(nodes, rows).is_some_and(|signs| signs.exceed(WORTH_A_TRY))
+        // With many sites, only a correlation of about a tenth needs finding before the curve.
+        let threshold = WORTH_A_TRY.max(0.06 * (nodes.x.len() as f64).sqrt());
+        Signs::of(nodes, rows).is_some_and(|signs| signs.exceed(threshold))
     }
 
     /// The correlation of the residuals at `nodes`, if they show any or it is `forced`.
