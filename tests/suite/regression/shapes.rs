@@ -49,6 +49,17 @@ fn the_band_holds_both_sides_of_a_jump_between_two_rows() {
 }
 
 #[test]
+fn a_modest_jump_is_found_with_or_without_an_outlier() {
+    let truth = |x: f64| sine(x) + 1.8 * f64::from(x > 0.6);
+    for seed in 0..20 {
+        let mut y = observe(&even(300), truth, seed, normal(0.3));
+        y[40] += 30.0 * (seed % 2) as f64;
+        let found = fit(&even(300), &y);
+        assert!(error(&found, truth) < 0.12, "{seed}: {:?}", found.findings());
+    }
+}
+
+#[test]
 fn narrow_peaks_keep_their_height() {
     let truth =
         |x: f64| x + 3.0 / (1.0 + ((x - 0.3) / 0.004).powi(2)) - 2.0 * (-((x - 0.7) / 0.01).powi(2)).exp();

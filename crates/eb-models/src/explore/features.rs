@@ -19,6 +19,8 @@ const WORTH_A_TRY: f64 = 4.0;
 const STIFF_KNEE: f64 = 0.22;
 /// The power p from which a peak's profile is nearly a box.
 const FLAT_TOPPED: f64 = 3.0;
+/// A ramp narrower than this many spacings may be a jump.
+const STEEP: f64 = 4.0;
 const MOST_SQUARED: usize = 8;
 /// A peak's width over that of the box that matches it best.
 const WIDTH_OF_BOX: f64 = 0.5;
@@ -67,12 +69,12 @@ impl<D: Data> Explorer<'_, D> {
         })
     }
 
-    fn with_steps(&self, shape: &Shape, leads: &[Lead]) -> Shape {
-        let step = |lead: &Lead| {
-            let half = 0.5 * self.spacing(lead.from);
-            Step::among(&[lead.from - half, lead.from + half], &[0.0])
+    pub(super) fn with_steps(&self, shape: &Shape, places: impl IntoIterator<Item = f64>) -> Shape {
+        let step = |place: f64| {
+            let half = 0.5 * self.spacing(place);
+            Step::among(&[place - half, place + half], &[0.0])
         };
-        leads.iter().map(step).fold(shape.clone(), Shape::with)
+        places.into_iter().map(step).fold(shape.clone(), Shape::with)
     }
 
     fn with_ramp(&self, parent: &Candidate, lead: &Lead) -> Shape {
@@ -123,8 +125,12 @@ impl<D: Data> Explorer<'_, D> {
             jump.strength > CLEAR && boxes.first().is_none_or(|top| top.strength < 2.0 * jump.strength)
         })?;
         let jumps = distinct(&jumps, MOST_FEATURES, 2.0 / (plain.fitted.edf() + 1.0));
-        self.settle(self.with_steps(&smooth.fitted.shape, &jumps), Some(smooth), f64::MIN)
-            .filter(|stepped| stepped.score > smooth.score)
+        self.settle(
+            self.with_steps(&smooth.fitted.shape, jumps.iter().map(|jump| jump.from)),
+            Some(smooth),
+            f64::MIN,
+        )
+        .filter(|stepped| stepped.score > smooth.score)
     }
 
     /// The best of the ways to add up to `batch` features to `parent`, if it is an improvement.
@@ -140,7 +146,10 @@ impl<D: Data> Explorer<'_, D> {
             shapes.push(self.with_peaks(shape, &distinct(&boxes, batch, 0.0)));
         }
         if of_jumps > CLEAR.max(0.7 * of_boxes) {
-            shapes.push(self.with_steps(shape, &distinct(&jumps, batch, 2.0 / (wave_edf(parent) + 4.0))));
+            shapes.push(self.with_steps(
+                shape,
+                distinct(&jumps, batch, 2.0 / (wave_edf(parent) + 4.0)).iter().map(|jump| jump.from),
+            ));
         }
         if of_jumps > CLEAR.max(0.7 * of_boxes) && !self.frame.sites.periodic {
             shapes.push(self.with_ramp(parent, &jumps[0]));
@@ -186,6 +195,24 @@ impl<D: Data> Explorer<'_, D> {
         last
     }
 
+    /// Turns the ramps that span few sites into jumps. Returns the better of the two forms and keeps the other.
+    pub fn square_ramps(&mut self, candidate: Candidate) -> Candidate {
+        let mut places = Vec::new();
+        let shape = candidate.fitted.shape.clone().retain(|ramp: &mut Ramp| {
+            let (centre, width) = ramp.place();
+            let is_steep = width < STEEP * self.spacing(centre);
+            places.extend(is_steep.then_some(centre));
+            !is_steep
+        });
+        let squared = (!places.is_empty())
+            .then(|| self.settle(self.with_steps(&shape, places), Some(&candidate), f64::MIN));
+        let Some(squared) = squared.flatten() else { return candidate };
+        let (better, other) =
+            if squared.score > candidate.score { (squared, candidate) } else { (candidate, squared) };
+        self.keep(&other);
+        better
+    }
+
     /// Turns each peak into two jumps where that fits better, as it may beside other jumps or if peaks are flat-topped.
     pub fn square_peaks(&self, mut candidate: Candidate) -> Candidate {
         let Some(peaks) = candidate.fitted.shape.first::<Peaks>().cloned() else { return candidate };
@@ -201,13 +228,12 @@ impl<D: Data> Explorer<'_, D> {
                 }
                 peaks.width() > 0
             });
-            let sides = [centre - width, centre + width].map(|at| Lead {
-                from: at,
-                to: at,
-                height: 0.0,
-                strength: 0.0,
-            });
-            let squared = self.settle(self.with_steps(&shape, &sides), Some(&candidate), f64::MIN);
+
+            let squared = self.settle(
+                self.with_steps(&shape, [centre - width, centre + width]),
+                Some(&candidate),
+                f64::MIN,
+            );
             candidate = squared.filter(|squared| squared.score > candidate.score).unwrap_or(candidate);
         }
         candidate

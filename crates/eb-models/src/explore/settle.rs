@@ -35,7 +35,8 @@ impl<D: Data> Explorer<'_, D> {
             let ledger = self.keen_ledger(&candidate);
             let moved = self.place_steps(&mut candidate, &ledger);
             let pruned = self.without_idle(&candidate, &ledger);
-            if !moved && pruned.width() == candidate.fitted.shape.width() {
+            let outline = |shape: &Shape| (shape.width(), shape.all::<Step>().count());
+            if !moved && outline(&pruned) == outline(&candidate.fitted.shape) {
                 break;
             }
             if feature_count(&pruned) == 0 && needed > f64::MIN {
@@ -148,9 +149,13 @@ impl<D: Data> Explorer<'_, D> {
         let is_idle = |place: Place, least: f64| place.columns.map(z_squared).sum::<f64>() < least;
         let pruned =
             without(pruned, shape, |step: &Step, at| is_idle(at, IDLE) || is_cramped(step.place(), 1));
+        let mut jumps = Vec::new();
         let pruned = without(pruned, shape, |ramp: &Ramp, at| {
-            is_idle(at, IDLE) || is_cramped(ramp.place().0, 0) || is_jump(ramp.place())
+            let is_needed = !is_idle(at, IDLE) && !is_cramped(ramp.place().0, 0);
+            jumps.extend((is_needed && is_jump(ramp.place())).then_some(ramp.place().0));
+            !is_needed || is_jump(ramp.place())
         });
+        let pruned = self.with_steps(&pruned, jumps);
         without(pruned, shape, |_: &Cycle, at| is_idle(at, 2.0 * IDLE))
     }
 }

@@ -125,9 +125,11 @@ fn try_additions(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&C
     let rivals: Vec<Candidate> = rivals.map(|rival| explorer.grow(rival, CHEAP_TERMS)).collect();
     let lead = rivals.iter().map(|rival| rival.score).fold(plain.score, f64::max);
     explorer.bar = explorer.bar.max(lead);
-    for rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
-        let rival =
-            if rival.score > explorer.floor() - FAR_BEHIND { explorer.square_peaks(rival) } else { rival };
+    for mut rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
+        if rival.score > explorer.floor() - FAR_BEHIND {
+            rival = explorer.square_ramps(rival);
+            rival = explorer.square_peaks(rival);
+        }
         let rival = explorer.add_cycles(explorer.grow_if_promising(rival));
         explorer.keep(&rival);
         if let Some(bare) = explorer.drop_waves(&rival) {

@@ -60,5 +60,7 @@ fn on_lattice(clumps: &[Clump], i: usize, step: f64) -> (f64, f64) {
         let (near, far) = (rows_at(side) + 1.0, rows_at(2.0 * side) + 1.0);
         near * (near / far).max(1.0)
     };
-    (continued(-1.0).max(continued(1.0)), 0.5 * (rows_at(-1.0) + rows_at(1.0)))
+    // Where people round to every other point, those two steps away are the ones to compare with.
+    let heaped = rows_at(-2.0).min(rows_at(2.0));
+    (continued(-1.0).max(continued(1.0)).max(heaped), 0.5 * (rows_at(-1.0) + rows_at(1.0)))
 }
