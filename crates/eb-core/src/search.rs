@@ -77,8 +77,6 @@ pub struct Maximum<S> {
     pub at_edge: Vec<usize>,
     /// Whether the polish ended of itself, before its steps ran out.
     pub settled: bool,
-    /// The value at each starting point, −∞ where there was none.
-    pub scanned: Vec<f64>,
 }
 
 const RETRIES: usize = 8;
@@ -96,11 +94,9 @@ pub fn maximize<O: Objective>(
         Some((point, value, state))
     };
 
-    let mut scanned = Vec::new();
     let mut best: Option<(Vec<f64>, f64, O::State)> = None;
     for start in starts {
         let trial = evaluate(start, best.as_ref().map(|(_, _, state)| state));
-        scanned.push(trial.as_ref().map_or(f64::NEG_INFINITY, |trial| trial.1));
         if trial.as_ref().is_some_and(|trial| best.as_ref().is_none_or(|best| trial.1 > best.1)) {
             best = trial;
         }
@@ -147,7 +143,7 @@ pub fn maximize<O: Objective>(
     let on_bound =
         |(x, range): (&f64, &Range)| range.lower < range.upper && [range.lower, range.upper].contains(x);
     let at_edge = (0..point.len()).filter(|&i| on_bound((&point[i], &ranges[i]))).collect();
-    Some(Maximum { point, value, state, slope, at_edge, settled, scanned })
+    Some(Maximum { point, value, state, slope, at_edge, settled })
 }
 
 /// The quadratic model about a point, in units of strides, over the coordinates that can move.

@@ -178,7 +178,7 @@ impl<D: Data> Explorer<'_, D> {
             };
             let (gain, child) = (child.score - parent.score, self.add_cycles(child));
             if count > 0 {
-                self.keep(&parent.clone());
+                self.keep(parent);
             }
             last = Some(child);
             let is_hopeless = |child: &Candidate| {

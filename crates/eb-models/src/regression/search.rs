@@ -160,14 +160,11 @@ impl<'a> Search<'a> {
                 Hyper::normal(15.0_f64.ln(), 1.3).starting_at(5.0_f64.ln()).within(-3.0, 6.0),
             ),
         };
-        let (sites, suspect_sites) = (
-            version.points.x.len(),
-            if matches!(version.noise.tails, Tails::Normal) {
-                1 + usize::from(version.noise.level.is_some())
-            } else {
-                3
-            },
-        );
+        let sites = version.points.x.len();
+        let suspect_sites = match version.noise.tails {
+            Tails::Normal => 1 + usize::from(version.noise.level.is_some()),
+            _ => 3,
+        };
         let terms = fixed
             .terms
             .map_or((FIRST_TERMS, (sites / 2).clamp(FIRST_TERMS, MOST_TERMS)), |terms| (terms, terms));
