@@ -1,7 +1,7 @@
 //! The tables and figures of `docs/theory.md`.
 
 use anyhow::{Context, Result};
-use eb_app::options::from_keywords;
+use eb_app::keywords::from_keywords;
 use eb_app::simulate::{Batch, Model, SimulateOptions, Simulation};
 use eb_app::theory::SetsOptions;
 use eb_app::{Progress, Report};

@@ -6,6 +6,7 @@
 pub mod data;
 pub mod file;
 mod fit;
+pub mod keywords;
 pub mod options;
 mod picture;
 mod progress;

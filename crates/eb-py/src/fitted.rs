@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use eb_app::data::{Data, Store};
 use eb_app::file::Destination;
-use eb_app::options::{Estimator, Kind, ReportOptions};
+use eb_app::options::{Estimator, Kind};
 use eb_app::{Error, Fit, Model, Result};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::convert::{options, raise, respell};
+use crate::convert::{raise, report_options, respell};
 use crate::report::{Figure, Parts};
 use crate::rows::Rows;
 use crate::work::detached;
@@ -100,22 +101,22 @@ impl Fitted {
         self.with_fit(py, |fit| Ok(serde_json::Value::Object(fit.facts().facts).to_string()))
     }
 
-    fn check(&self, keywords: &str, at: Option<Points>) -> PyResult<()> {
-        options::<ReportOptions>(keywords)?.check(self.0.kind(), at.is_some()).map_err(raise)
+    fn check(&self, options: &Bound<PyDict>, at: Option<Points>) -> PyResult<()> {
+        report_options(options)?.check(self.0.kind(), at.is_some()).map_err(raise)
     }
 
-    fn report<'py>(&self, py: Python<'py>, keywords: &str, at: Option<Points>) -> PyResult<Parts<'py>> {
-        let (options, at) = (options(keywords)?, slice(&at)?);
+    fn report<'py>(&self, py: Python<'py>, options: &Bound<PyDict>, at: Option<Points>) -> PyResult<Parts<'py>> {
+        let (options, at) = (report_options(options)?, slice(&at)?);
         Parts::of(py, detached(py, || self.0.report(&options, at))?)
     }
 
-    fn summary(&self, py: Python, keywords: &str) -> PyResult<String> {
-        let options = options::<ReportOptions>(keywords)?.without_grid();
+    fn summary(&self, py: Python, options: &Bound<PyDict>) -> PyResult<String> {
+        let options = report_options(options)?.without_grid();
         detached(py, || self.0.summary(&options, None))
     }
 
-    fn figure(&self, py: Python, rows: Option<Rows>, keywords: &str, at: Option<Points>) -> PyResult<Figure> {
-        let (options, at) = (options(keywords)?, slice(&at)?);
+    fn figure(&self, py: Python, rows: Option<Rows>, options: &Bound<PyDict>, at: Option<Points>) -> PyResult<Figure> {
+        let (options, at) = (report_options(options)?, slice(&at)?);
         let figure = match rows {
             Some(rows) => rows.with_data(py, None, |data| {
                 self.for_picture(data).as_ref().unwrap_or(&self.0).figure(Some(data), &options, at)

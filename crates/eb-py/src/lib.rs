@@ -5,17 +5,17 @@ mod convert;
 mod fitted;
 mod report;
 mod rows;
-mod theory;
 mod work;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use eb_app::data::Weights;
-use eb_app::options::{DenoiseOptions, DensityOptions, RegressOptions};
+use eb_app::Progress;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::convert::{options, raise};
+use crate::convert::{keywords, raise};
+use crate::report::Parts;
 use crate::fitted::Fitted;
 use crate::rows::Rows;
 
@@ -23,28 +23,26 @@ use crate::rows::Rows;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Fits the model of the command `kind`. `weights` is the keyword by which the column of weights was given.
+/// Fits the model of `command`. `weights` is the keyword by which the column of weights was given.
 #[pyfunction]
 fn fit(
-    py: Python,
-    kind: &str,
+    command: &str,
     rows: Rows,
     weights: Option<&str>,
-    keywords: &str,
+    options: &Bound<'_, PyDict>,
     threads: Option<i64>,
 ) -> PyResult<Fitted> {
-    let weights = weights.map(|keyword| match keyword {
-        "se" => Weights::StandardErrors,
-        "counts" => Weights::Counts,
-        _ => Weights::Relative,
-    });
-    let estimator = match kind {
-        "regress" => options::<RegressOptions>(keywords)?.estimator(weights),
-        "density" => options::<DensityOptions>(keywords)?.estimator(weights),
-        _ => options::<DenoiseOptions>(keywords)?.estimator(weights.is_some(), rows.has_gains()),
-    };
-    let estimator = estimator.map_err(raise)?;
-    rows.with_data(py, threads, |data| Fitted::fit(estimator, data))
+    let estimator =
+        eb_app::keywords::estimator(command, keywords(options)?, weights, rows.has_gains()).map_err(raise)?;
+    rows.with_data(options.py(), threads, |data| Fitted::fit(estimator, data))
+}
+
+/// Runs `simulate`, or a command of `theory`.
+#[pyfunction]
+fn compute<'py>(command: &str, options: &Bound<'py, PyDict>, threads: Option<i64>) -> PyResult<Parts<'py>> {
+    let (py, keywords) = (options.py(), keywords(options)?);
+    let run = |progress: Progress| eb_app::keywords::compute(command, keywords, progress);
+    Parts::of(py, work::run(py, threads, command == "simulate", run)?)
 }
 
 /// Reads a saved fit.
@@ -79,7 +77,7 @@ mod _core {
         from_bytes, load, main,
         report::Figure,
         rows::{merge, run_job},
-        theory::compute,
+        compute,
     };
 
     #[pymodule_init]

@@ -1,10 +1,7 @@
 //! Simulations, and the reports of the theory commands.
 
-use eb_app::options::from_keywords;
-use eb_app::simulate::{Model, SimulateOptions, Simulation};
-use eb_app::theory::{
-    ConditionsOptions, RadiusOptions, RateOptions, SetsOptions, SmallBallOptions, TruthOptions,
-};
+use eb_app::simulate::{Model, Simulation};
+
 use eb_app::{Progress, Report, Result};
 use eb_core::prior::{Hyper, Spectrum};
 use serde_json::{Value, json};
@@ -12,16 +9,7 @@ use serde_json::{Value, json};
 use super::*;
 
 fn run(command: &str, keywords: Value) -> Result<Report> {
-    let keywords = keywords.as_object().unwrap().clone();
-    match command {
-        "small-ball" => from_keywords::<SmallBallOptions>(keywords)?.run(Progress::SILENT),
-        "radius" => from_keywords::<RadiusOptions>(keywords)?.run(Progress::SILENT),
-        "sets" => from_keywords::<SetsOptions>(keywords)?.run(Progress::SILENT),
-        "rate" => from_keywords::<RateOptions>(keywords)?.run(Progress::SILENT),
-        "conditions" => from_keywords::<ConditionsOptions>(keywords)?.run(Progress::SILENT),
-        "truth" => from_keywords::<TruthOptions>(keywords)?.run(Progress::SILENT),
-        _ => from_keywords::<SimulateOptions>(keywords)?.run(Progress::SILENT),
-    }
+    eb_app::keywords::compute(command, keywords.as_object().unwrap().clone(), Progress::SILENT)
 }
 
 #[test]

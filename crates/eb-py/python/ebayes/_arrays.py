@@ -1,8 +1,6 @@
 """Turns users' columns and keywords into what the Rust core takes."""
 
 import datetime
-import json
-import math
 from typing import Any
 
 import numpy as np
@@ -121,23 +119,15 @@ def group_name(label: object) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
-def _plain(name: str, value: Any) -> Any:
-    if value is None or isinstance(value, (bool, str)):
-        return value
-    if isinstance(value, (int, float)) and math.isfinite(value):
-        # A count may be written 1e5.
-        return int(value) if value == int(value) and abs(value) < 2**63 else value
+def plain(name: str, value: Any) -> Any:
+    """An option's value as a word, a truth value, a number or a list, for the core to read."""
     if isinstance(value, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
-        return _plain(name, float(numbers([value], name)[0][0]))
+        return float(numbers([value], name)[0][0])
+    if isinstance(value, tuple | range):
+        return list(value)
+    if isinstance(value, int) and abs(value) < 1e308:
+        return float(value)
     if hasattr(value, "__array__") and not isinstance(value, float):
-        return _plain(name, np.asarray(value).tolist())
-    if isinstance(value, list | tuple | range):
-        return [_plain(name, item) for item in value]
+        array = np.asarray(value)
+        return (array.astype(float) if array.dtype.kind == "f" else array).tolist()
     raise UsageError(f"{name}: must be a finite number, a word or a list, not {value!r}")
-
-
-def keywords(options: dict[str, Any]) -> str:
-    """The options that were given, as JSON."""
-    if not options:
-        return "{}"
-    return json.dumps({name: _plain(name, value) for name, value in options.items() if value is not None})

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from . import _core
-from ._arrays import Floats, as_dates, flat, group_name, keywords, numbers
+from ._arrays import Floats, as_dates, flat, group_name, numbers
 from ._errors import DataError, UsageError
 from ._report import Drawable, Path, Report
 
@@ -26,7 +26,7 @@ class _Fitted(Drawable):
         if defaults:
             core.check(*self._request({}))
 
-    def _request(self, options: dict[str, Any]) -> tuple[str, Floats | None]:
+    def _request(self, options: dict[str, Any]) -> tuple[dict[str, Any], Floats | None]:
         chooses_points = options.get("at") is not None or options.get("grid") is not None
         merged = {
             name: value
@@ -37,7 +37,7 @@ class _Fitted(Drawable):
         at = merged.pop("at", None)
         if merged.get("quantile") is not None:
             merged["quantile"] = np.ravel(merged["quantile"])
-        return keywords(merged), None if at is None else flat(self._points(at))
+        return merged, None if at is None else flat(self._points(at))
 
     def _points(self, x: Any) -> Floats:
         points, dates = numbers(x, "x")

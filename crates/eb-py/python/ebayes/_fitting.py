@@ -4,7 +4,7 @@ import math
 from typing import Any, overload
 
 from . import _core
-from ._arrays import Floats, check_lengths, column, group_codes, keywords
+from ._arrays import Floats, check_lengths, column, group_codes
 from ._errors import DataError, UsageError
 from ._fits import DenoiseFit, DensityFit, Groups, RegressionFit, wrap
 from ._report import warn
@@ -71,7 +71,7 @@ def _fit(kind: str, given: dict[str, Any], data: Any, options: dict[str, Any]) -
 
     threads = options.pop("threads", None)
     report = {name: options.pop(name) for name in _REPORT_OPTIONS.intersection(options)}
-    core = _core.fit(kind, rows, weights, keywords(options), threads)
+    core = _core.fit(kind, rows, weights, options, threads)
     fit = wrap(core, rows, report)
     failures = [f"group {name!r} could not be fitted: {why}" for name, why in core.failures()]
     warn(failures + core.warnings(), stacklevel=4)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import keywords
 from ._report import Report, warn
 
 __all__ = ["compute", "conditions", "radius", "rate", "sets", "simulate", "small_ball", "truth"]
@@ -17,7 +16,7 @@ __all__ = ["compute", "conditions", "radius", "rate", "sets", "simulate", "small
 
 def _run(command: str, options: dict[str, Any]) -> Report:
     threads = options.pop("threads", None)
-    report = Report(_core.compute(command, keywords(options), threads))
+    report = Report(_core.compute(command, options, threads))
     warn(report.warnings, stacklevel=4)
     return report
 
