@@ -43,11 +43,17 @@ fn time_fit(case: &Case) -> Result<f64> {
     let column = |name| columns.get(name).map(Vec::as_slice);
     let weights = ["se", "weights", "counts"].into_iter().find(|name| columns.contains_key(name));
     let (gain, group) = (column("gain"), column("by"));
-    let store =
-        Store::Memory(Roles { x: column("x"), y: column("y"), weight: weights.and_then(column), gain, group });
+    let store = Store::Memory(Roles {
+        x: column("x"),
+        y: column("y"),
+        weight: weights.and_then(column),
+        gain,
+        group,
+    });
     let names: Option<Vec<String>> =
         group.and_then(<[f64]>::last).map(|&last| (0..=last as usize).map(|code| code.to_string()).collect());
-    let data = Data { store, labels: Labels::default(), groups: names.as_deref(), progress: Progress::SILENT };
+    let data =
+        Data { store, labels: Labels::default(), groups: names.as_deref(), progress: Progress::SILENT };
 
     let estimator = keywords::estimator(&case.command, case.options.clone(), weights, gain.is_some())?;
     let estimator = if case.plot.is_some() { estimator.for_picture() } else { estimator };
@@ -56,7 +62,8 @@ fn time_fit(case: &Case) -> Result<f64> {
     let render = case.plot.as_deref().map(file::renderer).transpose()?;
     best_time(|| {
         let fitted = estimator.fit(&data)?;
-        let picture = render.map(|render| fitted.figure(Some(&data), &options, None).map(|figure| render(&figure)));
+        let picture =
+            render.map(|render| fitted.figure(Some(&data), &options, None).map(|figure| render(&figure)));
         Ok((fitted.report(&options, at.as_deref())?, picture.transpose()?))
     })
 }

@@ -11,7 +11,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::data::Weights;
 use crate::options::{DenoiseOptions, DensityOptions, Estimator, RegressOptions};
@@ -25,31 +25,30 @@ use crate::{Error, Progress, Report, Result};
 pub type Keywords = Map<String, Value>;
 
 /// Fills an options struct from keywords, and names the one that is unknown or has the wrong type.
-pub fn from_keywords<T: Default + Serialize + DeserializeOwned>(keywords: Keywords) -> Result<T> {
-    let Ok(Value::Object(defaults)) = serde_json::to_value(T::default()) else { return Ok(T::default()) };
-    let with = |keywords: &mut dyn Iterator<Item = (&String, &Value)>| {
-        let mut all = defaults.clone();
-        all.extend(
-            keywords.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone())),
-        );
-        serde_json::from_value::<T>(Value::Object(all))
-    };
-    if let Some(name) = keywords.keys().find(|name| !defaults.contains_key(*name)) {
-        let known: Vec<_> = defaults.keys().map(String::as_str).collect();
+pub fn from_keywords<T: Default + Serialize + DeserializeOwned>(mut keywords: Keywords) -> Result<T> {
+    let known = serde_json::to_value(T::default()).unwrap_or_default();
+    if let Some(name) = keywords.keys().find(|&name| known.get(name).is_none()) {
+        let names: Vec<_> = known.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
         return Err(Error::setting(
             name,
-            format!("is not an option here; the options are {}", known.join(", ")),
+            format!("is not an option here; the options are {}", names.join(", ")),
         ));
     }
-    with(&mut keywords.iter()).map_err(|error| {
-        let culprit = keywords.iter().find(|&keyword| with(&mut std::iter::once(keyword)).is_err());
-        Error::setting(culprit.map_or("options", |(name, _)| name), error.to_string())
+    keywords.retain(|_, value| !value.is_null());
+    T::deserialize(&keywords).map_err(|error| {
+        let is_wrong = |(name, value): &(&String, &Value)| T::deserialize(json!({ *name: value })).is_err();
+        Error::setting(keywords.iter().find(is_wrong).map_or("options", |(name, _)| name), error.to_string())
     })
 }
 
 /// The estimator of `regress`, `density` or `denoise`. `weights` is the keyword by which the column of weights
 /// was given, if there is one.
-pub fn estimator(command: &str, keywords: Keywords, weights: Option<&str>, has_gains: bool) -> Result<Estimator> {
+pub fn estimator(
+    command: &str,
+    keywords: Keywords,
+    weights: Option<&str>,
+    has_gains: bool,
+) -> Result<Estimator> {
     let weights = weights.map(|keyword| match keyword {
         "se" => Weights::StandardErrors,
         "counts" => Weights::Counts,

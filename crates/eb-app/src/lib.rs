@@ -17,7 +17,7 @@ pub mod theory;
 mod threads;
 
 pub use eb_core::{Error, Result};
-pub use fit::{Fit, Fitted, Groups, Model};
+pub use fit::{Fit, Fitted, Groups, Model, Request};
 pub use progress::Progress;
 pub use report::{Column, Report};
 pub use threads::with_threads;

@@ -1,9 +1,8 @@
 //! The commands and their arguments.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Args, Parser, Subcommand};
 use eb_app::options::{DenoiseOptions, DensityOptions, Kind, RegressOptions, ReportOptions};
 use eb_app::simulate::SimulateOptions;
 
@@ -73,7 +72,9 @@ pub(crate) struct Arguments {
     pub threads: Option<usize>,
 }
 
+// Only the command that is named has its options built, which a small fit would notice.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Fit a curve to points, with credible bands
     #[command(after_help = REGRESS_EXAMPLES)]
@@ -95,7 +96,9 @@ pub(crate) enum Command {
     Simulate(WithTruth<SimulateOptions>),
 }
 
+/// Fit a curve to points, with credible bands. The data choose its smoothness and the kind of noise.
 #[derive(Args)]
+#[command(mut_args = shown_for(Kind::Regression))]
 pub(crate) struct Regress {
     /// A table of text, or - for standard input
     pub file: PathBuf,
@@ -120,7 +123,9 @@ pub(crate) struct Regress {
     pub fitting: Fitting,
 }
 
+/// Estimate the density of a sample, with credible bands. The data choose its smoothness and its edges.
 #[derive(Args)]
+#[command(mut_args = shown_for(Kind::Density))]
 pub(crate) struct Density {
     /// A table of text, or - for standard input
     pub file: PathBuf,
@@ -142,7 +147,9 @@ pub(crate) struct Density {
     pub fitting: Fitting,
 }
 
+/// Remove the noise from a sequence of coefficients. The data choose how fast they fall.
 #[derive(Args)]
+#[command(mut_args = shown_for(Kind::Sequence))]
 pub(crate) struct Denoise {
     /// A table of text, or - for standard input
     pub file: PathBuf,
@@ -161,7 +168,9 @@ pub(crate) struct Denoise {
     pub fitting: Fitting,
 }
 
+/// Report a fit that --save wrote, at new points or on a grid.
 #[derive(Args)]
+#[command(mut_args = with_negatives)]
 pub(crate) struct Predict {
     /// A file written by --save, or - for standard input
     pub fit: PathBuf,
@@ -194,27 +203,15 @@ pub(crate) struct Reporting {
     pub outputs: Outputs,
 }
 
-pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> {
-    fn with_negatives(command: clap::Command) -> clap::Command {
-        command.allow_negative_numbers(true).mut_subcommands(with_negatives)
+/// Options of other models stay known, so that they are refused with a reason, but are left out of the help.
+fn shown_for(kind: Kind) -> impl Fn(Arg) -> Arg {
+    move |option| {
+        let is_foreign = !kind.reports(option.get_id().as_str());
+        with_negatives(option).hide(is_foreign)
     }
-    // Options of other models stay known, so that they are refused with a reason, but are left out of the help.
-    let for_kind = |kind: Kind| {
-        move |command: clap::Command| {
-            command.mut_args(|option| {
-                let is_foreign = !kind.reports(option.get_id().as_str());
-                option.hide(is_foreign)
-            })
-        }
-    };
-    let without_table = |command: clap::Command| match command.get_name() {
-        "sets" => command,
-        _ => command.mut_arg("out", |option| option.hide(true)).mut_arg("plot", |option| option.hide(true)),
-    };
-    let command = with_negatives(Arguments::command())
-        .mut_subcommand("theory", |theory| theory.mut_subcommands(without_table))
-        .mut_subcommand("regress", for_kind(Kind::Regression))
-        .mut_subcommand("density", for_kind(Kind::Density))
-        .mut_subcommand("denoise", for_kind(Kind::Sequence));
-    Arguments::from_arg_matches(&command.try_get_matches_from(arguments)?)
+}
+
+pub(crate) fn with_negatives(option: Arg) -> Arg {
+    let takes_values = option.get_action().takes_values();
+    option.allow_negative_numbers(takes_values)
 }

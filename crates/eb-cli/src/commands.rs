@@ -4,7 +4,7 @@ use std::path::Path;
 
 use eb_app::data::{Data, Labels, Roles, Store, Weights};
 use eb_app::options::{Estimator, Kind};
-use eb_app::{Error, Fitted, Progress, Report, Result};
+use eb_app::{Error, Fitted, Progress, Report, Request, Result};
 
 use crate::Console;
 use crate::arguments::{Command, Fitting, Predict, Reporting};
@@ -89,19 +89,22 @@ fn fit(
     let groups = roles.group.map(|_| table.groups());
     let data =
         Data { store: Store::Table(&table, roles), labels, groups, progress: Progress::new(&listener) };
-    let has_evidence_panel = groups.is_none() && reporting.outputs.plot.is_some();
-    let estimator = if has_evidence_panel { estimator.for_picture() } else { estimator };
-    let fitted = estimator.fit(&data).map_err(|error| match error {
-        Error::Data(reason) => in_file(file, reason),
-        error => error,
-    })?;
-    let report = report(&fitted, Some(&data), reporting, at.as_deref())?;
-    if let Some(file) = sinks.fit.take() {
-        let bytes = fitted.to_bytes()?;
-        file.write(|output| output.write_all(&bytes))?;
-    }
+    let (at, is_drawn) = (at.as_deref(), reporting.outputs.plot.is_some());
+    let in_this_file = |error| if let Error::Data(reason) = error { in_file(file, reason) } else { error };
+    let (report, failures) = if is_drawn || sinks.fit.is_some() {
+        let estimator = if is_drawn && groups.is_none() { estimator.for_picture() } else { estimator };
+        let fitted = estimator.fit(&data).map_err(in_this_file)?;
+        let report = report(&fitted, Some(&data), reporting, at)?;
+        if let Some(file) = sinks.fit.take() {
+            let bytes = fitted.to_bytes()?;
+            file.write(|output| output.write_all(&bytes))?;
+        }
+        (report, fitted.failures().to_vec())
+    } else {
+        estimator.views(&data, request(reporting, at)).map_err(in_this_file)?
+    };
     sinks.deliver(&report, console)?;
-    let failures = fitted.failures();
+
     for (group, reason) in failures.iter().take(SHOWN_FAILURES) {
         console.tell(&format!("error: group {group:?}: {reason}"));
     }
@@ -137,23 +140,14 @@ fn points(
     }
 }
 
-/// Computes only the views that are asked for.
-fn report(
-    fitted: &Fitted,
-    data: Option<&Data>,
-    Reporting { options, outputs, .. }: &Reporting,
-    at: Option<&[f64]>,
-) -> Result<Report> {
-    let wants_table = outputs.json || outputs.out.is_some();
-    let mut report = if wants_table { fitted.report(options, at)? } else { Report::default() };
-    report.warnings = fitted.warnings();
-    if !outputs.json && !outputs.prints_table() {
-        // With a table to hold every point, the summary shows its usual few.
-        report.text = match wants_table {
-            true => fitted.summary(&options.without_grid(), None)?,
-            false => fitted.summary(options, at)?,
-        };
-    }
-    report.figure = outputs.plot.as_ref().map(|_| fitted.figure(data, options, at)).transpose()?;
-    Ok(report)
+fn request<'a>(Reporting { options, outputs, .. }: &'a Reporting, at: Option<&'a [f64]>) -> Request<'a> {
+    let summary = !outputs.json && !outputs.prints_table();
+    Request { options, at, table: outputs.json || outputs.out.is_some(), summary }
+}
+
+/// The views that are asked for, with the picture.
+fn report(fitted: &Fitted, data: Option<&Data>, reporting: &Reporting, at: Option<&[f64]>) -> Result<Report> {
+    let report = fitted.views(request(reporting, at))?;
+    let figure = reporting.outputs.plot.as_ref().map(|_| fitted.figure(data, &reporting.options, at));
+    Ok(Report { figure: figure.transpose()?, ..report })
 }

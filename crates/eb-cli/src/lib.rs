@@ -18,8 +18,10 @@ mod theory;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read, Write};
 
+use clap::Parser;
 use eb_app::Error;
 
+use crate::arguments::Arguments;
 use crate::bar::Bar;
 
 const DONE: u8 = 0;
@@ -58,7 +60,7 @@ pub fn run(
 }
 
 fn execute(arguments: Vec<OsString>, mut console: Console) -> u8 {
-    let outcome = match arguments::parse(arguments) {
+    let outcome = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => {
             eb_app::with_threads(arguments.threads, || commands::run(&arguments.command, &mut console))
         }

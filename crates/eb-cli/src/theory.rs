@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::{Arg, Args, Subcommand};
 use eb_app::simulate::SimulateOptions;
 use eb_app::theory::{
     ConditionsOptions, RadiusOptions, RateOptions, SetsOptions, SmallBallOptions, TrueSequence, TruthOptions,
@@ -10,18 +10,22 @@ use eb_app::theory::{
 use eb_app::{Progress, Report, Result};
 
 use crate::Console;
+use crate::arguments::with_negatives;
 use crate::input::{Dialect, Input, in_file};
 use crate::output::Outputs;
 
 #[derive(Subcommand)]
 pub(crate) enum Theory {
     /// The log prior probability of a ball about the truth
+    #[command(mut_args = without_table)]
     SmallBall(WithTruth<SmallBallOptions>),
     /// The radius eps_n of one prior
+    #[command(mut_args = without_table)]
     Radius(WithTruth<RadiusOptions>),
     /// eps_n along a family's hyper-parameter, and the sets Lambda_n and Lambda_0
     Sets(WithTruth<SetsOptions>),
     /// The rate at which the empirical Bayes posterior contracts
+    #[command(mut_args = without_table)]
     Rate {
         #[command(flatten)]
         options: RateOptions,
@@ -29,12 +33,21 @@ pub(crate) enum Theory {
         outputs: Outputs,
     },
     /// The conditions of the theorems at a given n
+    #[command(mut_args = without_table)]
     Conditions(WithTruth<ConditionsOptions>),
     /// The classes that a truth belongs to, and whether its tail is polished
+    #[command(mut_args = without_table)]
     Truth(WithTruth<TruthOptions>),
 }
 
+/// Leaves out of the help the outputs that a command refuses.
+fn without_table(option: Arg) -> Arg {
+    let is_refused = ["out", "plot"].contains(&option.get_id().as_str());
+    with_negatives(option).hide(is_refused)
+}
+
 #[derive(Args)]
+#[command(mut_args = with_negatives)]
 pub(crate) struct WithTruth<T: Args> {
     /// The truth's first coordinates, in a one-column file; the rest are zero
     #[arg(long = "truth", value_name = "FILE")]

@@ -16,6 +16,14 @@ pub trait Likelihood {
     /// the state at a similar prior, from which an inner iteration may start.
     fn evidence(&self, prior: &Prior, near: Option<&Self::State>) -> Option<(f64, Self::State)>;
 
+    /// A cheaper likelihood of about the same shape under Gaussian priors, on which a search looks for its starts.
+    fn rough(&self) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// The derivatives of the evidence by the coordinates of the hyper-parameters at `positions`; see
     /// [`Prior::log_variance_slopes`]. With `None`, the search takes differences.
     fn slope(&self, _prior: &Prior, _positions: &[usize], _state: &mut Self::State) -> Option<Slope> {

@@ -1,10 +1,12 @@
 //! The maximiser that every model uses: scan, then polish.
 //!
 //! The evidence can have several local maxima, so [`maximize`] first scans a set of starting points. It
-//! then climbs from the best by Levenberg–Marquardt steps inside a box, and says which bounds it met.
+//! then climbs from the best by Levenberg–Marquardt steps inside a box.
 
-use faer::linalg::solvers::Solve;
-use faer::{Col, Mat, Side};
+use faer::Mat;
+
+use crate::numeric::Matrix;
+use crate::numeric::simd::dot;
 
 /// A function to maximise, whose derivatives reuse the work done for its value.
 pub trait Objective {
@@ -73,8 +75,6 @@ pub struct Maximum<S> {
     pub state: S,
     /// The derivatives there.
     pub slope: Slope,
-    /// The free coordinates that ended on a bound.
-    pub at_edge: Vec<usize>,
     /// Whether the polish ended of itself, before its steps ran out.
     pub settled: bool,
 }
@@ -140,10 +140,7 @@ pub fn maximize<O: Objective>(
         break;
     }
 
-    let on_bound =
-        |(x, range): (&f64, &Range)| range.lower < range.upper && [range.lower, range.upper].contains(x);
-    let at_edge = (0..point.len()).filter(|&i| on_bound((&point[i], &ranges[i]))).collect();
-    Some(Maximum { point, value, state, slope, at_edge, settled })
+    Some(Maximum { point, value, state, slope, settled })
 }
 
 /// The quadratic model about a point, in units of strides, over the coordinates that can move.
@@ -151,8 +148,8 @@ struct LocalModel<'a> {
     point: &'a [f64],
     ranges: &'a [Range],
     free: Vec<usize>,
-    gradient: Col<f64>,
-    curvature: Mat<f64>,
+    gradient: Vec<f64>,
+    curvature: Matrix,
 }
 
 impl<'a> LocalModel<'a> {
@@ -162,30 +159,33 @@ impl<'a> LocalModel<'a> {
         };
         let free: Vec<usize> = (0..point.len()).filter(can_move).collect();
         let stride = |k: usize| ranges[free[k]].stride;
-        let gradient = Col::from_fn(free.len(), |k| slope.gradient[free[k]] * stride(k));
-        let curvature = Mat::from_fn(free.len(), free.len(), |j, k| {
+        let gradient = (0..free.len()).map(|k| slope.gradient[free[k]] * stride(k)).collect();
+        let curvature = Matrix::from_fn(free.len(), free.len(), |j, k| {
             slope.curvature[(free[j], free[k])] * stride(j) * stride(k)
         });
         Self { point, ranges, free, gradient, curvature }
     }
 
-    fn step(&self, damping: f64) -> Option<Col<f64>> {
+    fn step(&self, damping: f64) -> Option<Vec<f64>> {
         let mut damped = self.curvature.clone();
         // The share that is proportional lets a failed step shrink however sharp the maximum is.
         (0..self.free.len())
             .for_each(|k| damped[(k, k)] += damping * (1.0 + 0.002 * damping * damped[(k, k)]));
-        let step = damped.llt(Side::Lower).ok()?.solve(&self.gradient);
-        let longest = step.norm_max();
-        longest.is_finite().then(|| step / (longest / 2.0).max(1.0))
+        let mut step = self.gradient.clone();
+        damped.cholesky()?.solve_square(&mut step);
+        let excess = step.iter().fold(1.0_f64, |excess, step| excess.max(0.5 * step.abs()));
+        step.iter_mut().for_each(|step| *step /= excess);
+        step.iter().all(|step| step.is_finite()).then_some(step)
     }
 
-    fn gain(&self, step: &Col<f64>) -> f64 {
-        self.gradient.transpose() * step - 0.5 * (step.transpose() * (&self.curvature * step))
+    fn gain(&self, step: &[f64]) -> f64 {
+        let along = |k: usize| step[k] * (self.gradient[k] - 0.5 * dot(self.curvature.column(k), step));
+        (0..step.len()).map(along).sum()
     }
 
-    fn after(&self, step: &Col<f64>) -> Vec<f64> {
+    fn after(&self, step: &[f64]) -> Vec<f64> {
         let mut point = self.point.to_vec();
-        self.free.iter().zip(step.iter()).for_each(|(&i, step)| point[i] += step * self.ranges[i].stride);
+        self.free.iter().zip(step).for_each(|(&i, step)| point[i] += step * self.ranges[i].stride);
         point
     }
 }
@@ -211,13 +211,13 @@ mod tests {
     }
 
     #[test]
-    fn finds_the_higher_hill_and_reports_the_edge() {
+    fn finds_the_higher_hill_within_the_bounds() {
         let ranges =
             [Range { lower: -2.0, upper: 2.0, stride: 1.0 }, Range { lower: 0.0, upper: 2.0, stride: 1.0 }];
         let starts = (0..9).map(|i| vec![-2.0 + 0.5 * f64::from(i), 0.0]);
         let found = maximize(&Hills, &ranges, starts, Stop::within(1e-14)).unwrap();
         let x = found.point[0];
         assert!(x > 0.0 && (4.0 * x * (x * x - 1.0) - 0.3).abs() < 1e-6);
-        assert_eq!((found.point[1], found.at_edge), (2.0, vec![1]));
+        assert_eq!(found.point[1], 2.0);
     }
 }

@@ -105,7 +105,12 @@ impl Fitted {
         report_options(options)?.check(self.0.kind(), at.is_some()).map_err(raise)
     }
 
-    fn report<'py>(&self, py: Python<'py>, options: &Bound<PyDict>, at: Option<Points>) -> PyResult<Parts<'py>> {
+    fn report<'py>(
+        &self,
+        py: Python<'py>,
+        options: &Bound<PyDict>,
+        at: Option<Points>,
+    ) -> PyResult<Parts<'py>> {
         let (options, at) = (report_options(options)?, slice(&at)?);
         Parts::of(py, detached(py, || self.0.report(&options, at))?)
     }
@@ -115,7 +120,13 @@ impl Fitted {
         detached(py, || self.0.summary(&options, None))
     }
 
-    fn figure(&self, py: Python, rows: Option<Rows>, options: &Bound<PyDict>, at: Option<Points>) -> PyResult<Figure> {
+    fn figure(
+        &self,
+        py: Python,
+        rows: Option<Rows>,
+        options: &Bound<PyDict>,
+        at: Option<Points>,
+    ) -> PyResult<Figure> {
         let (options, at) = (report_options(options)?, slice(&at)?);
         let figure = match rows {
             Some(rows) => rows.with_data(py, None, |data| {

@@ -15,8 +15,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{keywords, raise};
-use crate::report::Parts;
 use crate::fitted::Fitted;
+use crate::report::Parts;
 use crate::rows::Rows;
 
 /// The system's allocator hands each large result back to the kernel, and faulting it in again costs more than a fit.
@@ -72,12 +72,11 @@ mod _core {
 
     #[pymodule_export]
     use super::{
-        fit,
+        compute, fit,
         fitted::Fitted,
         from_bytes, load, main,
         report::Figure,
         rows::{merge, run_job},
-        compute,
     };
 
     #[pymodule_init]

@@ -32,6 +32,7 @@ mod record;
 mod table;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 pub use cell::date::{format_date, parse_date};
 pub use error::{Error, Result};

@@ -9,6 +9,7 @@ use crate::error::excerpt;
 use crate::layout::footer;
 use crate::parse::{Fault, Parsed, Parser, Role};
 use crate::record::first_line;
+use crate::totals::ends_in_total;
 use crate::{Error, Result, Table, cell};
 
 /// The stated limit on the number of groups.
@@ -145,6 +146,13 @@ impl Assembly {
     fn finish(mut self) -> Result<Table> {
         if let Some(failure) = self.failure {
             return Err(failure);
+        }
+        if ends_in_total(&self.table, self.table.dates.len())? {
+            let line = self.table.line(self.table.rows() - 1);
+            self.table
+                .notes
+                .push(format!("line {line} holds the sum of the rows above it, and is left out as a total"));
+            self.table.drop_last_row();
         }
         if let Some(line) = self.doubtful_comment {
             self.table.notes.push(format!(

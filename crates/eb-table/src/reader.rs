@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
     /// unnamed row numbers that R and pandas write first, and times of day that belong to the dates before them.
     pub fn columns(&self) -> Vec<usize> {
         let Layout { kinds, header, .. } = &self.layout;
-        let has_names = header.names.iter().any(|name| !name.is_empty());
+        let has_names = self.layout.is_numbered || header.names.iter().any(|name| !name.is_empty());
         let is_index = |column: usize| column == 0 && has_names && self.counts_rows();
         let is_void = |column: usize| {
             self.name(column).is_none() && (kinds[column] == Kind::Missing || is_index(column))

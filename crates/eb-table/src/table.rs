@@ -23,7 +23,7 @@ pub struct Table {
     file: Option<Mutex<File>>,
     segments: u64,
     segment_rows: usize,
-    /// The last rows, short of a segment.
+    /// The last rows, up to a segment.
     tail: Vec<Vec<f64>>,
     rows: u64,
     pub(crate) line_map: LineMap,
@@ -43,6 +43,10 @@ impl Table {
     pub(crate) fn append(&mut self, columns: &[Vec<f64>]) -> Result<()> {
         let (mut from, rows) = (0, columns[0].len());
         while from < rows {
+            // Only once more rows come, so that the last is always in memory.
+            if self.tail[0].len() == self.segment_rows {
+                self.spill().map_err(Error::Spill)?;
+            }
             let (part, capacity) = match self.head[0].len() < self.head_rows {
                 true => (&mut self.head, self.head_rows),
                 false => (&mut self.tail, self.segment_rows),
@@ -53,9 +57,6 @@ impl Table {
             }
             let to = rows.min(from + capacity - part[0].len());
             part.iter_mut().zip(columns).for_each(|(all, new)| all.extend_from_slice(&new[from..to]));
-            if self.tail[0].len() == self.segment_rows {
-                self.spill().map_err(Error::Spill)?;
-            }
             from = to;
         }
         self.rows += rows as u64;
@@ -73,6 +74,17 @@ impl Table {
         }
         self.segments += 1;
         Ok(())
+    }
+
+    /// Some of the last rows, by column.
+    pub(crate) fn latest(&self) -> &[Vec<f64>] {
+        if self.tail[0].is_empty() { &self.head } else { &self.tail }
+    }
+
+    pub(crate) fn drop_last_row(&mut self) {
+        let part = if self.tail[0].is_empty() { &mut self.head } else { &mut self.tail };
+        part.iter_mut().for_each(|column| _ = column.pop());
+        self.rows -= 1;
     }
 
     /// The number of rows, with those that have missing values.

@@ -187,6 +187,36 @@ fn a_total_is_left_out_even_if_its_label_is_not_read() {
 }
 
 #[test]
+fn a_total_without_a_label_is_left_out() {
+    let rows: String = (1..=40).map(|i| format!("{i},{}\n", f64::from(i % 7) - 2.5)).collect();
+    for (last, memory) in [("820,20", 1 << 20), ("820,20", 256), (",20.01", 1 << 20)] {
+        let options = Options { memory, ..Options::default() };
+        let table = read_with(format!("x,y\n{rows}{last}\n").as_bytes(), &["x", "y"], None, options).unwrap();
+        assert_eq!(values(&table), values(&read(&rows, &["1", "2"]).unwrap()));
+        assert!(table.notes()[0].starts_with("line 42 holds the sum"));
+    }
+    for text in [format!("{rows}900,1\n"), "1\n1\n2\n4\n8\n16\n32\n64\n".into()] {
+        assert_eq!(read(&text, &["1"]).unwrap().rows(), text.lines().count() as u64);
+    }
+}
+
+#[test]
+fn the_column_numbers_of_pandas_are_no_row() {
+    let indexed = ",0,1\n0,0.5,2.0\n1,0.25,1.5\n2,0.75,3.0\n";
+    assert_eq!(Reader::new(indexed.as_bytes(), Options::default()).unwrap().columns(), [1, 2]);
+    for (text, rows, note) in [
+        (indexed, 3, None),
+        ("0,1\n0.5,2.0\n0.25,1.5\n0.75,3.0\n", 3, Some("columns' numbers, which pandas")),
+        ("0,1\n0.1,1.1\n0.2,1.2\n0.3,1.3\n", 4, Some("pass --skip 1")),
+        ("0,1\n1,2\n2,4\n3,8\n", 4, None),
+    ] {
+        let table = read(text, &["2"]).unwrap();
+        assert_eq!((table.rows(), table.notes().len()), (rows, usize::from(note.is_some())), "{text}");
+        assert!(note.is_none_or(|note| table.notes()[0].contains(note)), "{text}");
+    }
+}
+
+#[test]
 fn groups_are_numbered_in_order_of_appearance() {
     let text = "g,y\ne\u{301},1\nb,2\n\u{e9} ,3\n,4\nB,5\n";
     let table = read_with(text.as_bytes(), &["y"], Some("g"), Options::default()).unwrap();

@@ -9,16 +9,20 @@ use crate::Result;
 
 /// The rows gathered at a time, at most 100 MB. A larger group is picked out of the whole in every pass.
 const BATCH_ROWS: usize = 3 << 20;
+/// Enough that threads seldom wait for each other, and few enough that their fits take little memory.
+const GROUPS_A_THREAD: usize = 64;
 
 /// Maps the positions of rows within their group to those among all rows.
 pub(crate) type Origins<'a> = &'a dyn Fn(&[u64]) -> Result<Vec<u64>>;
 
-/// Calls `work` on each group's rows, on all threads. Also counts the rows that belong to no group.
+/// Calls `work` on each group's rows, on all threads, and hands the results to `take` in order, a batch at a time.
+/// Returns the number of rows that belong to no group.
 pub(crate) fn for_each_group<T: Send>(
     all: &Store,
     count: usize,
-    work: impl Fn(usize, Store, Origins) -> Result<T> + Sync,
-) -> Result<(Vec<T>, u64)> {
+    work: impl Fn(usize, Store, Origins) -> T + Sync,
+    mut take: impl FnMut(Vec<T>) -> Result<()>,
+) -> Result<u64> {
     let (mut sizes, mut ungrouped) = (vec![0; count], 0);
     all.scan(&mut |_, piece| {
         for code in piece.group.unwrap_or_default() {
@@ -29,9 +33,8 @@ pub(crate) fn for_each_group<T: Send>(
         }
         Ok(())
     })?;
-    let mut results = Vec::with_capacity(count);
-    while results.len() < count {
-        let first = results.len();
+    let mut first = 0;
+    while first < count {
         let totals = sizes[first..].iter().scan(0, |total, size| {
             *total += size;
             Some(*total)
@@ -39,19 +42,27 @@ pub(crate) fn for_each_group<T: Send>(
         let batch = first..first + totals.take_while(|&total| total <= BATCH_ROWS).count();
         if batch.is_empty() {
             let origins = |rows: &[u64]| origins_in_group(all, first as f64, rows);
-            results.push(work(first, Store::Group(all, first as f64), &origins)?);
+            take(vec![work(first, Store::Group(all, first as f64), &origins)])?;
+            first += 1;
             continue;
         }
-        let gathered = gather(all, batch.clone(), &sizes)?;
-        let one = |(group, gathered): (usize, Gathered)| {
+        let one = |(group, gathered): (usize, &Gathered)| {
             let origins = |rows: &[u64]| Ok(rows.iter().map(|&row| gathered.origins[row as usize]).collect());
             work(group, Store::Memory(gathered.columns.as_ref().map(Vec::as_slice)), &origins)
         };
-        results.extend(
-            batch.into_par_iter().zip(gathered).with_max_len(1).map(one).collect::<Result<Vec<_>>>()?,
-        );
+        for gathered in gather(all, batch, &sizes)?.chunks(GROUPS_A_THREAD * rayon::current_num_threads()) {
+            take(
+                (first..first + gathered.len())
+                    .into_par_iter()
+                    .zip(gathered)
+                    .with_max_len(1)
+                    .map(one)
+                    .collect(),
+            )?;
+            first += gathered.len();
+        }
     }
-    Ok((results, ungrouped))
+    Ok(ungrouped)
 }
 
 #[derive(Default)]
@@ -142,15 +153,22 @@ mod tests {
         let all = Store::Memory(Piece { x: Some(&x), group: Some(&codes), ..Piece::default() });
         let work = |_, store: Store, origins: Origins| {
             let mut values = Vec::new();
-            store.scan(&mut |first, piece| {
-                assert_eq!(first, values.len() as u64);
-                values.extend(piece.x.unwrap());
-                Ok(())
-            })?;
+            store
+                .scan(&mut |first, piece| {
+                    assert_eq!(first, values.len() as u64);
+                    values.extend(piece.x.unwrap());
+                    Ok(())
+                })
+                .unwrap();
             let last = values.len() as u64 - 1;
-            Ok((values.len(), values[last as usize], origins(&[last])?[0]))
+            (values.len(), values[last as usize], origins(&[last]).unwrap()[0])
         };
-        let (found, ungrouped) = for_each_group(&all, 3, work).unwrap();
+        let mut found = Vec::new();
+        let take = |batch| {
+            found.extend(batch);
+            Ok(())
+        };
+        let ungrouped = for_each_group(&all, 3, work, take).unwrap();
         let at = |size, row: usize| (size, row as f64, row as u64);
         assert_eq!((found, ungrouped), (vec![at(1, 1), at(rows - 3, rows - 1), at(1, rows - 2)], 1));
     }

@@ -6,6 +6,7 @@ mod regression;
 mod run;
 mod sequence;
 mod summary;
+mod views;
 
 use eb_core::Profile;
 use eb_core::prior::Description;
@@ -15,8 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::groups::Groups;
 pub(crate) use self::regression::derivative_name;
+pub use self::views::Request;
 use crate::data::{Labels, Masks};
-use crate::options::{Kind, MOST_POINTS, ReportOptions};
+use crate::options::{Kind, ReportOptions};
 use crate::{Error, Report, Result};
 
 const DEFAULT_GRID: usize = 200;
@@ -94,45 +96,13 @@ impl Fitted {
         }
     }
 
-    /// The facts, and the curve at the points `at` or on a grid.
-    pub fn report(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<Report> {
-        self.check_request(options, at)?;
-        match self {
-            Self::One(fit) => fit.report(options, at),
-            Self::Groups(groups) => groups.report(options, at),
-        }
-    }
-
-    /// The readable summary. It lists the points that were asked for, or a few.
-    pub fn summary(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<String> {
-        self.check_request(options, at)?;
-        match self {
-            Self::One(fit) => summary::of_fit(fit, options, at),
-            Self::Groups(groups) => summary::of_groups(groups, options, at),
-        }
-    }
-
-    fn check_request(&self, options: &ReportOptions, at: Option<&[f64]>) -> Result<()> {
-        options.check(self.kind(), at.is_some())?;
-        let points = at.map(<[f64]>::len).or(options.grid).unwrap_or(DEFAULT_GRID);
-        let fits = if let Self::Groups(groups) = self { groups.fits.len() } else { 1 };
-        // A draw is one column, where a point has about ten.
-        let total = points.saturating_mul(fits).saturating_mul(1 + options.draws.unwrap_or(0) / 10);
-        if total > MOST_POINTS {
-            let reason =
-                format!("the curves of all groups and draws may hold {MOST_POINTS} points, not {total}");
-            return Err(Error::setting(if at.is_some() { "at" } else { "grid" }, reason));
-        }
-        Ok(())
-    }
-
     /// Checks that a fit from outside is one that this program could have made.
     pub(crate) fn check(&self) -> Result<()> {
         let check = |fit: &Fit| match &fit.model {
             _ if fit.kind() != self.kind() => Err(Error::data("the groups hold different models")),
             Model::Regression(model) => model.check(),
             Model::Density(model) => model.check(),
-            Model::Sequence(_) => Ok(()),
+            Model::Sequence(model) => model.check(),
         };
         match self {
             Self::One(fit) => check(fit),

@@ -1,5 +1,7 @@
 //! The readable summary of a fit.
 
+use rayon::prelude::*;
+
 use super::{Basics, Fit, Groups, Model, density, regression, sequence};
 use crate::data::Labels;
 use crate::options::{Kind, ReportOptions};
@@ -90,44 +92,56 @@ fn listing(fit: &Fit, table: &Report, options: &ReportOptions) -> String {
     aligned(&rows) + &more
 }
 
-pub(super) fn of_groups(groups: &Groups, options: &ReportOptions, at: Option<&[f64]>) -> Result<String> {
-    let (used, dropped) = groups.rows();
-    let data = Report::default().line("data", rows(used, dropped, 0)).text;
-    let mut text = format!(
-        "{}, in {}\n{data}\n",
-        title(groups.kind, &groups.labels),
-        counted(groups.fits.len() as u64, "group")
-    );
-    let mut lines = Vec::new();
-    for (name, fit) in groups.fits.iter().take(SHOWN_GROUPS) {
-        let mut cells =
-            vec![("group".to_owned(), printable(name)), ("rows".into(), fit.basics().used.to_string())];
-        match &fit.model {
-            Model::Regression(model) => {
-                cells.extend([
-                    ("curve".into(), regression::shape(fit, model)),
-                    ("noise".into(), regression::noise(fit, model)),
-                ]);
-            }
-            Model::Density(model) => {
-                cells.extend(density::quantiles(fit, model, options)?);
-                cells.push(("found".into(), density::found(fit, model)));
-            }
-            Model::Sequence(model) => cells.push(("log evidence".into(), short(model.log_evidence()))),
+/// The summary of groups: a line for each of the first few and, if points were asked for, a listing of each.
+#[derive(Default)]
+pub(super) struct GroupSummary {
+    count: usize,
+    lines: Vec<Vec<String>>,
+    listings: String,
+}
+
+impl GroupSummary {
+    pub fn add(&mut self, fits: &[(String, Fit)], options: &ReportOptions, at: Option<&[f64]>) -> Result<()> {
+        for (name, fit) in fits.iter().take(SHOWN_GROUPS.saturating_sub(self.count)) {
+            let (header, cells) = line_of_group(name, fit, options)?.into_iter().unzip();
+            self.lines.extend(self.lines.is_empty().then_some(header));
+            self.lines.push(cells);
         }
-        let (header, cells) = cells.into_iter().unzip();
-        lines.extend(lines.is_empty().then_some(header));
-        lines.push(cells);
-    }
-    text += &aligned(&lines);
-    if let Some(more @ 1..) = groups.fits.len().checked_sub(SHOWN_GROUPS) {
-        text += &format!("... and {more} more, which --json and --out list\n");
-    }
-    if at.is_some() || options.grid.is_some() || options.draws.is_some() || options.derivative.is_some() {
-        for (name, fit) in &groups.fits {
-            text +=
-                &format!("\n{}\n{}", printable(name), listing(fit, &tabulate(fit, options, at)?, options));
+        self.count += fits.len();
+        if at.is_some() || options.grid.is_some() || options.draws.is_some() || options.derivative.is_some() {
+            let of = |(name, fit): &(String, Fit)| {
+                Ok(format!("\n{}\n{}", printable(name), listing(fit, &tabulate(fit, options, at)?, options)))
+            };
+            self.listings += &fits.par_iter().map(of).collect::<Result<String>>()?;
         }
+        Ok(())
     }
-    Ok(text)
+
+    pub fn finish(self, groups: &Groups, used: u64, dropped: u64) -> String {
+        let (title, count) = (title(groups.kind, &groups.labels), counted(self.count as u64, "group"));
+        let data = Report::default().line("data", rows(used, dropped, 0)).text;
+        let mut text = format!("{title}, in {count}\n{data}\n{}", aligned(&self.lines));
+        if let Some(more @ 1..) = self.count.checked_sub(SHOWN_GROUPS) {
+            text += &format!("... and {more} more, which --json and --out list\n");
+        }
+        text + &self.listings
+    }
+}
+
+/// Each cell with its heading.
+fn line_of_group(name: &str, fit: &Fit, options: &ReportOptions) -> Result<Vec<(String, String)>> {
+    let mut cells =
+        vec![("group".to_owned(), printable(name)), ("rows".into(), fit.basics().used.to_string())];
+    match &fit.model {
+        Model::Regression(model) => cells.extend([
+            ("curve".into(), regression::shape(fit, model)),
+            ("noise".into(), regression::noise(fit, model)),
+        ]),
+        Model::Density(model) => {
+            cells.extend(density::quantiles(fit, model, options)?);
+            cells.push(("found".into(), density::found(fit, model)));
+        }
+        Model::Sequence(model) => cells.push(("log evidence".into(), short(model.log_evidence()))),
+    }
+    Ok(cells)
 }

@@ -10,7 +10,6 @@ pub use prior::PriorOptions;
 pub(crate) use report::MOST_POINTS;
 pub use report::ReportOptions;
 
-
 use crate::{Error, Result};
 
 /// Refuses the first of `options` that was given.

@@ -39,6 +39,7 @@ impl fmt::Display for Kind {
 
 /// What every model takes.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct CommonOptions {
     /// Keep a far, repeated value such as -99.99, which is otherwise taken to mean "missing"
     #[arg(long, help_heading = "Model")]
@@ -54,6 +55,7 @@ pub struct CommonOptions {
 
 /// The options of `regress`.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Model")]
 pub struct RegressOptions {
     /// The curve repeats with this period; with dates, in days
@@ -76,6 +78,7 @@ pub struct RegressOptions {
 
 /// The options of `density`.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Model")]
 pub struct DensityOptions {
     /// No value can lie below A
@@ -98,6 +101,7 @@ pub struct DensityOptions {
 
 /// The options of `denoise`.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Model")]
 pub struct DenoiseOptions {
     /// Every value has the standard error 1/sqrt(N)
@@ -237,6 +241,7 @@ impl DensityOptions {
         let model = with(with(model, self.min, Density::min), self.max, Density::max);
         let model = with(with(model, self.period, Density::period), self.error_sd, Density::error_sd);
         let model = self.common.apply(model, Density::prior, Density::method)?;
+        model.check()?;
         Ok(self.common.estimator(Settings::Density(model), self.period))
     }
 }

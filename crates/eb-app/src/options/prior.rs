@@ -8,6 +8,7 @@ use crate::Result;
 
 /// A family, and those of its hyper-parameters that are fixed.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Prior")]
 pub struct PriorOptions {
     /// The family of priors

@@ -12,6 +12,7 @@ const MOST_DERIVATIVE: usize = 3;
 
 /// What to report of a fit. None of it changes the fit.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Report")]
 pub struct ReportOptions {
     /// The credible level of intervals and bands [default: 0.95]

@@ -13,6 +13,7 @@ const BLOW_UP: f64 = 1.5;
 
 /// Fit many simulated data sets, and compare with the theory
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SimulateOptions {
     /// The model [default: sequence]
     #[arg(long, value_name = "MODEL")]

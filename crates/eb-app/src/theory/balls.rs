@@ -12,6 +12,7 @@ use crate::{Progress, Report, Result};
 
 /// The log prior probability of an l2 ball about the truth
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SmallBallOptions {
     /// The ball's radius
     #[arg(long, value_name = "R", required = true)]
@@ -32,6 +33,7 @@ pub struct SmallBallOptions {
 
 /// eps_n: the radius at which the prior mass of the ball about the truth is exp(-n eps^2)
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RadiusOptions {
     /// The sample size: the noise has variance 1/N
     #[arg(long, value_name = "N", required = true)]

@@ -10,6 +10,7 @@ use crate::{Progress, Report, Result};
 
 /// The ten conditions of the two theorems, each as an identity, a computed bound or a statement
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ConditionsOptions {
     /// The sets that the conditions refer to. They are taken at the given λ, or else at the best.
     #[command(flatten)]

@@ -21,6 +21,7 @@ use crate::{Error, Result};
 
 /// The true sequence.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TrueSequence {
     /// The truth is i^(-1/2-B)
     #[arg(long, value_name = "B")]
@@ -32,6 +33,7 @@ pub struct TrueSequence {
 
 /// The factors of an inverse problem.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct OperatorOptions {
     /// A mildly ill-posed problem: coordinate i is seen through the factor i^(-P)
     #[arg(long, value_name = "P")]
@@ -43,6 +45,7 @@ pub struct OperatorOptions {
 
 /// The constants that the talk leaves open.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ConstantOptions {
     /// K: eps_n is defined by the ball of radius K eps [default: 1]
     #[arg(long, value_name = "K")]

@@ -11,6 +11,7 @@ use crate::{Error, Progress, Report, Result};
 
 /// The rate at which the posterior contracts, beside the minimax rate
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RateOptions {
     /// The truth's smoothness: its squares are at most M i^(-1-2B)
     #[arg(long, value_name = "B", required = true)]

@@ -14,6 +14,7 @@ const CURVE_POINTS: usize = 48;
 
 /// Lambda_0, the hyper-parameters on which the marginal likelihood settles, and the best radius eps_n0
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SetsOptions {
     /// The sample size: the noise has variance 1/N
     #[arg(long, value_name = "N", required = true)]

@@ -9,6 +9,7 @@ use crate::{Error, Progress, Report, Result};
 
 /// The classes that a truth belongs to, and whether its tail is polished
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TruthOptions {
     /// The truth.
     #[command(flatten)]

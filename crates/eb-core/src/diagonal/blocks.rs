@@ -38,7 +38,9 @@ pub(super) fn split(length: usize) -> Vec<Range<usize>> {
 /// Whether a block must be taken row by row, given the log signal-to-noise ratios along its nodes.
 pub(super) fn is_rough(log_ratios: &[f64]) -> bool {
     let (first, last) = (log_ratios[0], log_ratios[NODES - 1]);
-    (first - last).abs() > GENTLE && first.max(last) > NEGLIGIBLE
+    let (change, top) = ((first - last).abs() / GENTLE, first.max(last));
+    // The error grows as the change to the power of the number of nodes, and falls with the ratio itself.
+    change > 1.0 && top > NEGLIGIBLE && top + NODES as f64 * change.ln() > 0.0
 }
 
 /// The nodes on [−1, 1].

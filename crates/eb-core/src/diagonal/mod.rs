@@ -4,8 +4,10 @@
 //! compresses long sequences, so that one evaluation of the evidence costs O(log m) for m coordinates.
 
 mod blocks;
+mod compressed;
 mod evidence;
 mod marginal;
+mod nodes;
 mod posterior;
 mod sieve;
 mod tilted;
@@ -14,7 +16,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::evidence::Diagonal;
+pub use self::compressed::Diagonal;
 pub use self::marginal::Marginal;
 pub use self::tilted::Tilted;
 use crate::numeric::simd;
@@ -114,6 +116,14 @@ impl Sequence {
             return Err(Error::row(row as u64, "the gain and the standard error cannot both be 0"));
         }
         Ok(sequence)
+    }
+
+    /// Refuses a sequence that [`Self::new`] would not have made, as after loading a damaged one.
+    pub fn check(&self) -> Result<()> {
+        let again = Self::new(self.values.clone(), self.noise.clone(), self.gain.clone())?;
+        let agrees = (again.missing, again.floor) == (self.missing, self.floor)
+            && census(&self.values).0 == self.missing;
+        if agrees { Ok(()) } else { Err(Error::data("the parts of the sequence do not agree")) }
     }
 
     /// The observations Xᵢ.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::blocks::{self, NODES};
-use super::evidence::{THREADED, in_order};
+use super::compressed::{THREADED, in_order};
 use super::{Sequence, log_ratios, smooth_log_precisions};
 use crate::Weighted;
 use crate::numeric::{Shares, simd};

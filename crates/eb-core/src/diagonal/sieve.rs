@@ -1,7 +1,7 @@
 //! Sieve priors on a sequence: running sums give every number of terms in one pass.
 
 use super::blocks::HEAD;
-use super::evidence::Nodes;
+use super::nodes::Nodes;
 use super::{Diagonal, Tilted};
 use crate::Method;
 use crate::numeric::Shares;

@@ -7,15 +7,15 @@
 
 mod design;
 mod evidence;
-mod matrix;
+
 mod mode;
 mod observations;
 mod posterior;
 #[cfg(test)]
 mod tests;
 
+pub use crate::numeric::Matrix;
 pub use design::{Design, Hyper, Motion, Variances};
 pub use evidence::{Fit, fit};
-pub use matrix::Matrix;
 pub use observations::{Expansion, Observations, Root, Scale};
 pub use posterior::Posterior;

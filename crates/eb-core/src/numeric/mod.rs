@@ -1,5 +1,6 @@
 //! Special functions, quadrature, roots, random streams and vector kernels.
 
+mod matrix;
 pub mod normal;
 mod quadratic_form;
 mod quadrature;
@@ -9,10 +10,11 @@ mod shares;
 pub mod simd;
 pub mod student;
 
+pub use matrix::Matrix;
 pub use quadratic_form::{Cdf, QuadraticForm, Saddle};
 pub use quadrature::GaussLegendre;
 pub use root::{minimum, root, root_of_increasing};
-pub(crate) use shares::Shares;
+pub(crate) use shares::{Share, Shares};
 
 /// log Σ exp(x), without overflow; −∞ for no terms.
 pub fn log_sum_exp(values: &[f64]) -> f64 {

@@ -2,13 +2,35 @@
 
 use super::simd;
 
-/// For each ratio r = eˣ, three functions that stay accurate for any x, infinite or not.
-pub(crate) struct Shares {
+/// For a ratio r = eˣ, three functions that stay accurate for any x, infinite or not.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
     /// r/(1 + r): the share of an observation that shrinkage keeps.
-    pub kept: Vec<f64>,
+    pub kept: f64,
     /// 1/(1 + r).
-    pub lost: Vec<f64>,
+    pub lost: f64,
     /// log(1 + r).
+    pub log_total: f64,
+}
+
+impl Share {
+    #[inline(always)]
+    pub fn at(x: f64) -> Self {
+        // Flushing to zero early keeps subnormal products, which are slow, out of later sums.
+        let small = if x.abs() < 300.0 { simd::exp(-x.abs()) } else { 0.0 };
+        // One division serves both 1/(1 + e) and log(1 + e) = 2 atanh(e/(2 + e)).
+        let inverse = 1.0 / ((1.0 + small) * (2.0 + small));
+        let (large, s) = ((2.0 + small) * inverse, small * (1.0 + small) * inverse);
+        let (kept, lost) = if x > 0.0 { (large, small * large) } else { (small * large, large) };
+        let series = simd::polynomial(s * s, &const { simd::odd_reciprocals::<16>() });
+        Self { kept, lost, log_total: x.max(0.0) + 2.0 * s * series }
+    }
+}
+
+/// The [`Share`] of each of many ratios.
+pub(crate) struct Shares {
+    pub kept: Vec<f64>,
+    pub lost: Vec<f64>,
     pub log_total: Vec<f64>,
 }
 
@@ -23,15 +45,7 @@ impl Shares {
                 for (((x, kept), lost), log_total) in
                     log_ratios.iter().zip(&mut kept).zip(&mut lost).zip(&mut log_total)
                 {
-                    let x = x + shift;
-                    // Flushing to zero early keeps subnormal products, which are slow, out of later sums.
-                    let small = if x.abs() < 300.0 { simd::exp(-x.abs()) } else { 0.0 };
-                    // One division serves both 1/(1 + e) and log(1 + e) = 2 atanh(e/(2 + e)).
-                    let inverse = 1.0 / ((1.0 + small) * (2.0 + small));
-                    let (large, s) = ((2.0 + small) * inverse, small * (1.0 + small) * inverse);
-                    (*kept, *lost) = if x > 0.0 { (large, small * large) } else { (small * large, large) };
-                    *log_total = x.max(0.0)
-                        + 2.0 * s * simd::polynomial(s * s, &const { simd::odd_reciprocals::<16>() });
+                    Share { kept: *kept, lost: *lost, log_total: *log_total } = Share::at(x + shift);
                 }
             },
         );

@@ -12,7 +12,8 @@ const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 /// Adding 1.5 · 2⁵² rounds to an integer and leaves it in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
-/// Runs `work` with the processor's widest vectors. Mark the closure `#[inline(always)]`.
+/// Runs `work` with the processor's widest vectors. Mark the closure `#[inline(always)]`, and `move` where it
+/// can be: a loop that writes while it reads through a captured reference may stay scalar.
 #[inline(always)]
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
@@ -23,7 +24,7 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 pub fn apply(values: &mut [f64], f: impl Fn(f64) -> f64) {
     vectorized(
         #[inline(always)]
-        || {
+        move || {
             for value in values {
                 *value = f(*value);
             }
@@ -44,13 +45,13 @@ pub fn ln_slice(values: &mut [f64]) {
 /// The polynomial with these coefficients, the constant first.
 #[inline(always)]
 pub fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
-    let mut sum = coefficients[N - 1];
-    let mut k = N - 1;
-    while k > 0 {
+    // The even and the odd powers make two chains, which the processor runs side by side.
+    let (square, mut sums, mut k) = (x * x, [0.0_f64; 2], N);
+    while k > 1 {
         k -= 1;
-        sum = sum.mul_add(x, coefficients[k]);
+        sums[k % 2] = if k + 2 >= N { coefficients[k] } else { sums[k % 2].mul_add(square, coefficients[k]) };
     }
-    sum
+    sums[0].mul_add(x, sums[1]).mul_add(x, coefficients[0])
 }
 
 /// 1, 1/3, 1/5, …: the series of atanh(s)/s in s², and of atan(s)/s in −s².
@@ -123,6 +124,13 @@ pub fn upper_angle(y: f64, x: f64) -> f64 {
 /// The products aᵢbᵢ.
 pub(crate) fn product(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a * b).collect()
+}
+
+/// Σ aᵢ, in an order that vectorises.
+pub fn sum(values: &[f64]) -> f64 {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let lanes = blocks.iter().fold([0.0; 8], |lanes, block| std::array::from_fn(|k| lanes[k] + block[k]));
+    lanes.iter().chain(rest).sum()
 }
 
 /// Σ aᵢbᵢ over the shorter slice. The width of the processor's vectors can change the last digits.

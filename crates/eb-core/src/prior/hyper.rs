@@ -70,11 +70,11 @@ impl Hyper {
         (value + self.shift()).ln()
     }
 
-    /// The inverse of [`Hyper::coordinate`].
+    /// The inverse of [`Hyper::coordinate`], which gives the ends of the range exactly.
     pub fn value(&self, coordinate: f64) -> f64 {
-        let ends = [self.lower, self.upper];
-        let end = ends.into_iter().find(|&end| self.coordinate(end) == coordinate);
-        end.unwrap_or_else(|| coordinate.exp() - self.shift())
+        let shifted = coordinate.exp();
+        let is_at = |&end: &f64| (end + self.shift() - shifted).abs() < 1e-12 * shifted;
+        [self.lower, self.upper].into_iter().find(is_at).unwrap_or(shifted - self.shift())
     }
 
     /// The log density of the hyper-prior at a coordinate, normalised over the range.

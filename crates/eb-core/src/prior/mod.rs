@@ -81,8 +81,13 @@ impl Prior {
 
     /// The same prior with hyper-parameter number `position` changed.
     pub fn with_value(&self, position: usize, value: f64) -> Self {
+        self.with_values([(position, value)])
+    }
+
+    /// The same prior with the hyper-parameters at some positions changed.
+    pub(crate) fn with_values(&self, changes: impl IntoIterator<Item = (usize, f64)>) -> Self {
         let mut changed = self.clone();
-        changed.values[position] = value;
+        changes.into_iter().for_each(|(position, value)| changed.values[position] = value);
         changed
     }
 
@@ -132,7 +137,8 @@ impl Prior {
         // Central differences are then within 1e-10, which spares each family its own derivatives.
         const STEP: f64 = 1e-5;
         let hyper = &self.shape.hypers()[position];
-        let moved = |by: f64| hyper.value(hyper.coordinate(self.values[position]) + by);
+        let coordinate = hyper.coordinate(self.values[position]);
+        let moved = |by: f64| hyper.value(coordinate + by);
         let mut slopes = self.with_value(position, moved(STEP)).log_variances(indices);
         let below = self.with_value(position, moved(-STEP)).log_variances(indices);
         for (slope, below) in slopes.iter_mut().zip(below) {

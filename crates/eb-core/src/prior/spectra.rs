@@ -45,7 +45,13 @@ impl Spectrum for Scale {
 
     fn log_variances(&self, values: &[f64], indices: &Indices) -> Vec<f64> {
         let (first, power) = (2.0 * values[0].ln(), 1.0 + 2.0 * values[1]);
-        indices.logs().iter().map(|log| first - power * log).collect()
+        let mut logs = indices.logs().to_vec();
+        simd::apply(
+            &mut logs,
+            #[inline(always)]
+            |log| first - power * log,
+        );
+        logs
     }
 }
 

@@ -6,7 +6,8 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 
 use super::Weighted;
-use super::landscape::{Landscape, Summit};
+use super::climb::Summit;
+use super::landscape::Landscape;
 use crate::Likelihood;
 use crate::numeric::log_sum_exp;
 use crate::search::Objective;

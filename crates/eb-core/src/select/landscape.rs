@@ -1,4 +1,4 @@
-//! A method's score as a function of a family's free hyper-parameters, and the climb to its top.
+//! A method's score as a function of a family's free hyper-parameters.
 //!
 //! A point holds the coordinates of the continuous ones. A sieve's number of terms is not among them: at
 //! each point it is maximised or summed out.
@@ -6,48 +6,27 @@
 use faer::{Mat, Side};
 
 use super::{Edge, Method};
-use crate::numeric::{linspace, log_sum_exp};
+use crate::numeric::log_sum_exp;
 use crate::prior::{Family, Hyper, Prior, Role};
-use crate::search::{self, Objective, Range, Slope, Stop};
+use crate::search::{Objective, Range, Slope};
 use crate::{Error, Extent, Likelihood, Result};
 
-/// The spacing of a scan over one coordinate; distinct maxima of the evidence lie further apart.
-const SCAN_STEP: f64 = 0.35;
-/// The most points in such a scan.
-const LONGEST_SCAN: usize = 64;
-/// The points along a shape when there are several coordinates; the data place the other kinds well.
-const GRID_SIDE: usize = 11;
-/// How many of the scan's peaks are climbed.
-const CLIMBS: usize = 3;
-/// A rise that moves the posterior mean by well under a thousandth of the noise.
-const TOLERANCE: f64 = 1e-9;
-/// A bound that scores within this of the maximum cannot be told from it.
-const PLATEAU: f64 = 1e-7;
 /// A scan over sieves ends once it has doubled the best length, added this many, and fallen by `FALL`.
 const PATIENCE: usize = 16;
-const FALL: f64 = 12.0;
+pub(super) const FALL: f64 = 12.0;
 
 pub(super) struct Landscape<'a, L> {
     pub likelihood: &'a L,
     pub method: Method,
     pub extent: Extent,
     /// The family's member with every free hyper-parameter at 1.
-    origin: Prior,
+    pub origin: Prior,
     /// The continuous free hyper-parameters, with ranges fitted to the data.
     pub hypers: Vec<Hyper>,
     /// Their positions in the family.
     pub positions: Vec<usize>,
     /// Whether a sieve's number of terms is free.
     pub free_terms: bool,
-}
-
-/// The highest point of a landscape.
-pub(super) struct Summit {
-    pub prior: Prior,
-    pub point: Vec<f64>,
-    pub curvature: Mat<f64>,
-    /// The tops of all the climbs.
-    pub peaks: Vec<Vec<f64>>,
 }
 
 impl<'a, L: Likelihood> Landscape<'a, L> {
@@ -74,6 +53,13 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
         Self { likelihood, method, extent, origin, hypers, positions, free_terms: !terms.is_empty() }
     }
 
+    /// The same landscape under another likelihood of the same data.
+    pub fn under<'b>(&self, likelihood: &'b L) -> Landscape<'b, L> {
+        let Self { method, extent, free_terms, .. } = *self;
+        let (origin, hypers, positions) = (self.origin.clone(), self.hypers.clone(), self.positions.clone());
+        Landscape { likelihood, method, extent, origin, hypers, positions, free_terms }
+    }
+
     /// Refuses a method that the likelihood does not support.
     pub fn check_method(&self) -> Result<()> {
         let supported = match self.method {
@@ -81,15 +67,14 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
             Method::Risk => self.likelihood.risk_score(&self.origin).is_some(),
             Method::Moments => self.likelihood.moment(&self.origin).is_some(),
         };
-        let reason = format!("{} needs a Gaussian likelihood; use mmle or hierarchical", self.method);
-        if supported { Ok(()) } else { Err(Error::setting("method", reason)) }
+        let reason = || format!("{} needs a Gaussian likelihood; use mmle or hierarchical", self.method);
+        if supported { Ok(()) } else { Err(Error::setting("method", reason())) }
     }
 
     /// The prior at `point`; a sieve whose length is free has one term.
     pub fn prior(&self, point: &[f64]) -> Prior {
         let values = self.hypers.iter().zip(point).map(|(hyper, &x)| hyper.value(x));
-        let changes = self.positions.iter().zip(values);
-        changes.fold(self.origin.clone(), |prior, (&position, value)| prior.with_value(position, value))
+        self.origin.with_values(self.positions.iter().copied().zip(values))
     }
 
     pub fn ranges(&self) -> Vec<Range> {
@@ -157,91 +142,6 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
         }
     }
 
-    /// The coordinates that a scan visits along each free hyper-parameter.
-    pub fn axes(&self) -> Vec<Vec<f64>> {
-        let axis = |(hyper, Range { lower, upper, .. }): (&Hyper, Range)| {
-            if self.hypers.len() == 1 {
-                let count = ((upper - lower) / SCAN_STEP).ceil() as usize + 1;
-                return linspace(lower, upper, count.min(LONGEST_SCAN)).collect();
-            }
-            let (first, last, count) = match hyper.role {
-                Role::Amplitude => (self.extent.signal.ln() - 1.5, self.extent.signal.ln(), 2),
-                Role::Position => (-0.5, (2.0 * self.extent.visible.max(4) as f64).ln(), 4),
-                Role::Shape | Role::Rate | Role::Terms => (lower + SCAN_STEP, upper - SCAN_STEP, GRID_SIDE),
-            };
-            linspace(first, last, count).map(|x| x.clamp(lower, upper)).collect()
-        };
-        self.hypers.iter().zip(self.ranges()).map(axis).collect()
-    }
-
-    /// The best few points of the scan that are as high as their neighbours, best first.
-    fn scan(&self) -> Vec<Vec<f64>> {
-        let axes = self.axes();
-        let strides: Vec<usize> = (0..axes.len()).map(|k| axes[..k].iter().map(Vec::len).product()).collect();
-        let place = |cell: usize, k: usize| cell / strides[k] % axes[k].len();
-        let point = |cell: usize| (0..axes.len()).map(|k| axes[k][place(cell, k)]).collect::<Vec<f64>>();
-        let mut near = None;
-        let score = |cell| {
-            let (score, state) = self.evaluate(&point(cell), near.as_ref())?;
-            near = Some(state);
-            Some(score)
-        };
-        let cells = 0..axes.iter().map(Vec::len).product();
-        let scores: Vec<f64> = cells.clone().map(score).map(|s| s.unwrap_or(f64::NEG_INFINITY)).collect();
-        let is_peak = |&cell: &usize| {
-            (0..axes.len()).all(|k| {
-                (place(cell, k) == 0 || scores[cell] > scores[cell - strides[k]])
-                    && (place(cell, k) + 1 == axes[k].len() || scores[cell] >= scores[cell + strides[k]])
-            })
-        };
-        let mut peaks: Vec<usize> = cells.filter(is_peak).collect();
-        peaks.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        // Along a single fine axis, the parabola through a peak and its neighbours saves the climb a step or two.
-        let start = |cell: usize| match (&axes[..], scores.get(cell.wrapping_sub(1)..cell + 2)) {
-            ([axis], Some(&[before, top, after])) if before.is_finite() && after.is_finite() => {
-                vec![axis[cell] + 0.5 * (axis[1] - axis[0]) * (after - before) / (2.0 * top - before - after)]
-            }
-            _ => point(cell),
-        };
-        peaks.into_iter().take(CLIMBS).map(start).collect()
-    }
-
-    /// Scans, climbs from the scan's peaks, and keeps the highest.
-    pub fn climb(&self) -> Option<Summit> {
-        let ranges = self.ranges();
-        let mut summit =
-            Summit { prior: self.origin.clone(), point: vec![], curvature: Mat::new(), peaks: vec![] };
-        let mut height = f64::NEG_INFINITY;
-        for start in if ranges.is_empty() { vec![] } else { self.scan() } {
-            let stop = Stop { hopeless_below: height - FALL, ..Stop::within(TOLERANCE) };
-            let Some(top) = search::maximize(self, &ranges, [start], stop) else { continue };
-            summit.peaks.push(top.point.clone());
-            if top.value > height {
-                (height, summit.point, summit.curvature) = (top.value, top.point, top.slope.curvature);
-            }
-        }
-        if summit.point.len() < ranges.len() {
-            return None;
-        }
-        // A climb halts on a plateau short of the bound, which would hide that it is one.
-        for (k, range) in ranges.iter().enumerate() {
-            let is_flat = summit.curvature[(k, k)] < 1.0;
-            let moved = |bound| [&summit.point[..k], &[bound], &summit.point[k + 1..]].concat();
-            let ties =
-                |point: &Vec<f64>| self.evaluate(point, None).is_some_and(|at| at.0 > height - PLATEAU);
-            if is_flat && let Some(point) = [range.lower, range.upper].map(moved).into_iter().find(ties) {
-                summit.point = point;
-            }
-        }
-        summit.prior = self.prior(&summit.point);
-        if self.free_terms {
-            let scores = self.by_terms(&summit.prior);
-            let best = (0..scores.len()).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]))?;
-            summit.prior = summit.prior.with_value(0, best as f64 + 1.0);
-        }
-        Some(summit)
-    }
-
     /// Whether raising continuous hyper-parameter `k` makes `prior` more diffuse.
     pub fn widens(&self, prior: &Prior, k: usize) -> bool {
         let hyper = &self.hypers[k];
@@ -255,10 +155,10 @@ impl<'a, L: Likelihood> Landscape<'a, L> {
     pub fn edges(&self, prior: &Prior) -> Vec<Edge> {
         let edge = |(k, hyper): (usize, &Hyper)| {
             let value = prior.values()[self.positions[k]];
-            let tight = (value == hyper.lower) == self.widens(prior, k);
+            let tight = || (value == hyper.lower) == self.widens(prior, k);
             // A knee at the start of the sequence is a plain power law, which needs no remark.
             let remarkable = value == hyper.upper || (value == hyper.lower && hyper.role != Role::Position);
-            remarkable.then(|| Edge { name: hyper.name.to_owned(), value, tight })
+            remarkable.then(|| Edge { name: hyper.name.to_owned(), value, tight: tight() })
         };
         let mut edges: Vec<Edge> = self.hypers.iter().enumerate().filter_map(edge).collect();
         let terms = prior.values().first().copied().filter(|_| self.free_terms);

@@ -1,5 +1,6 @@
 //! Choosing the hyper-parameters, for every model.
 
+mod climb;
 mod hierarchical;
 mod landscape;
 mod moments;

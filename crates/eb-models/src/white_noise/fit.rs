@@ -60,6 +60,16 @@ impl DenoiseFit {
         self.selection.edges.iter().map(ToString::to_string).collect()
     }
 
+    /// Refuses a fit whose parts do not agree, as after loading a damaged one.
+    pub fn check(&self) -> Result<()> {
+        let total: f64 = self.mixture().iter().map(|part| part.weight).sum();
+        let is_mixture = (total - 1.0).abs() < 1e-6 && self.mixture().iter().all(|part| part.weight > 0.0);
+        if !is_mixture || self.selection.family.hypers().len() != self.prior().values().len() {
+            return Err(Error::data("the parts of the fit do not agree"));
+        }
+        self.data.check()
+    }
+
     /// The evidence along the first hyper-parameter that was estimated.
     pub fn profile(&self) -> Option<Profile> {
         self.selection.profile(&self.data.likelihood())

@@ -28,6 +28,9 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn of(cell: &[u8], missing: &[String]) -> Self {
+        if missing.is_empty() && number::is_bare(cell) {
+            return Self::Value;
+        }
         let cell = &*plain(cell);
         if is_missing(cell, missing) {
             return Self::Missing;
@@ -54,6 +57,9 @@ pub(crate) fn is_missing_label(cell: &[u8], declared: &[String]) -> bool {
 }
 
 pub(crate) fn is_missing(cell: &[u8], declared: &[String]) -> bool {
+    if declared.is_empty() && cell.last().is_some_and(u8::is_ascii_digit) {
+        return false;
+    }
     is_missing_label(cell, declared)
         || is_among(cell, &MISSING_VALUES)
         || is_among(cell, &ERROR_VALUES)

@@ -24,6 +24,11 @@ pub(crate) fn parse(cell: &[u8], mark: Decimal) -> Option<f64> {
     unsigned(without_unit(digits), mark).map(|value| if negative { -value } else { value })
 }
 
+/// Whether a cell is a number as a program writes it.
+pub(crate) fn is_bare(cell: &[u8]) -> bool {
+    cell.last().is_some_and(u8::is_ascii_digit) && fast_float2::parse::<f64, _>(cell).is_ok()
+}
+
 /// The number with a decimal comma at the start of `text`, and its length.
 #[inline]
 pub(crate) fn start_with_comma(text: &[u8]) -> Option<(f64, usize)> {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Record;
-use crate::cell::Kind;
+use crate::Decimal;
+use crate::cell::{Kind, number};
 use crate::record::{BLANKS, Field};
 
 /// Lines above the rows that may belong to the header: group names, names and units.
@@ -135,6 +136,37 @@ impl<'a> Body<'a> {
         self.headings()
             .iter()
             .any(|record| self.is_heading(record) && record.filled_width() <= self.kinds.len())
+    }
+
+    /// Passes over a first row that numbers the columns from 0, as pandas does where they have no names, and
+    /// says whether it did. What may as well be data gets a note.
+    pub fn skip_column_numbers(&mut self, notes: &mut Vec<String>) -> bool {
+        let [first, rest @ ..] = &self.records[self.first..] else { return false };
+        let has_index = first.fields.len() > 1 && first.fields[0].text.is_empty();
+        let numbers = first.fields.iter().skip(usize::from(has_index)).zip(0..);
+        let counts = |(field, number): (&Field, u32)| field.text == number.to_string().as_bytes();
+        if rest.len() < 3 || self.has_header() || !numbers.clone().all(counts) {
+            return false;
+        }
+        let firsts = || rest.iter().map(|record| &record.fields[0]);
+        let value = |field: &Field| number::parse(field.text, Decimal::Point).unwrap_or(f64::NAN);
+        let rises = [0.0].into_iter().chain(firsts().map(value)).is_sorted_by(|a, b| a < b);
+        let is_whole = |field: &Field| !field.text.is_empty() && field.text.iter().all(u8::is_ascii_digit);
+        // pandas writes every double with a point, even a whole one.
+        let all_doubles = !rest.iter().flat_map(|record| &record.fields).any(is_whole);
+        let is_header = if has_index { firsts().zip(0..).all(counts) } else { all_doubles && !rises };
+        let line = first.line;
+        if is_header && !has_index {
+            notes.push(format!("line {line} is read as the columns' numbers, which pandas writes; if it is a row, add a header"));
+        } else if !is_header && (all_doubles || !rises && first.fields.len() > 1) {
+            notes.push(format!(
+                "line {line} is read as a row; if it holds the columns' numbers, pass --skip {line}"
+            ));
+        }
+        if is_header {
+            self.records.remove(self.first);
+        }
+        is_header
     }
 
     /// Whether commas have cut one column of numbers such as `1,05` in two, with no header to say otherwise.

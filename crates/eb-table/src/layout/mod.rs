@@ -28,6 +28,8 @@ pub(crate) struct Layout {
     /// What most cells of each column are; `Missing` only if all are.
     pub kinds: Vec<Kind>,
     pub header: Header,
+    /// Whether a line numbers the columns, in place of names.
+    pub is_numbered: bool,
     /// The first row's cell in each column.
     pub first_cells: Vec<Vec<u8>>,
     /// The first row's offset in the head, and its line.
@@ -55,12 +57,14 @@ impl Record<'_> {
     }
 }
 
-fn sample<'a>(head: &'a [u8], delimiter: u8, options: &Options) -> Vec<Record<'a>> {
+/// The first records. If they are a full sample, `reach` shrinks to their end, so that the other separators are
+/// judged on the same text.
+fn sample<'a>(head: &'a [u8], reach: &mut usize, delimiter: u8, options: &Options) -> Vec<Record<'a>> {
     let mut cursor = Cursor::new(head, delimiter);
     let mut records = Vec::new();
     let (mut lines, mut with_values) = (options.skip, 0);
     // A wrong separator finds no values, and must not read on for ever.
-    while !cursor.is_done() && with_values < SAMPLE_ROWS && records.len() < 10 * SAMPLE_ROWS {
+    while cursor.at < *reach && with_values < SAMPLE_ROWS && records.len() < 10 * SAMPLE_ROWS {
         lines += 1;
         if is_comment(first_line(cursor.rest())) {
             cursor.skip_line();
@@ -73,6 +77,9 @@ fn sample<'a>(head: &'a [u8], delimiter: u8, options: &Options) -> Vec<Record<'a
             with_values += usize::from(kinds.contains(&Kind::Value));
             records.push(Record { offset, line, fields, kinds });
         }
+    }
+    if with_values == SAMPLE_ROWS {
+        *reach = cursor.at;
     }
     records
 }
@@ -102,9 +109,10 @@ impl Layout {
             Some(delimiter) => vec![delimiter],
             None => DELIMITERS.into_iter().filter(|&delimiter| may_split(head, delimiter)).collect(),
         };
+        let mut reach = head.len();
         let mut bodies: Vec<Body> = delimiters
             .into_iter()
-            .filter_map(|delimiter| Body::find(sample(head, delimiter, options), delimiter))
+            .filter_map(|delimiter| Body::find(sample(head, &mut reach, delimiter, options), delimiter))
             .filter(|body| given.is_some() || body.kinds.len() > 1 || body.delimiter == UNSPLIT)
             .collect();
         let most = bodies.iter().map(|body| body.regular_rows).max().unwrap_or(0);
@@ -116,7 +124,7 @@ impl Layout {
         let merit = |body: &Body| (body.has_header(), body.value_share);
         let best =
             bodies.into_iter().reduce(|best, next| if merit(&next) > merit(&best) { next } else { best });
-        let body = best.ok_or_else(|| no_table(head, options))?;
+        let mut body = best.ok_or_else(|| no_table(head, options))?;
 
         let mut notes = Vec::new();
         if body.delimiter == UNSPLIT && could_be_pairs {
@@ -124,6 +132,7 @@ impl Layout {
                 "the commas are read as part of the numbers; for two columns, pass --delimiter ,".into(),
             );
         }
+        let is_numbered = body.skip_column_numbers(&mut notes);
         let first = &body.records[body.first];
         let header = Header::find(&body, &head[..first.offset], &mut notes)?;
         let mut kinds = body.kinds.clone();
@@ -134,6 +143,7 @@ impl Layout {
             delimiter: body.delimiter,
             kinds,
             header,
+            is_numbered,
             first_cells,
             start: first.offset,
             line: first.line,
