@@ -24,6 +24,12 @@ pub trait Likelihood {
         None
     }
 
+    /// A rise in the evidence that is too small to pursue. By default it moves the posterior mean by well under a
+    /// thousandth of the noise; an evidence that is itself approximate cannot show so little.
+    fn tolerance(&self) -> f64 {
+        1e-9
+    }
+
     /// The derivatives of the evidence by the coordinates of the hyper-parameters at `positions`; see
     /// [`Prior::log_variance_slopes`]. With `None`, the search takes differences.
     fn slope(&self, _prior: &Prior, _positions: &[usize], _state: &mut Self::State) -> Option<Slope> {

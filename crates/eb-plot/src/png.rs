@@ -15,6 +15,19 @@ pub(crate) fn encode(pixels: &Pixmap) -> Vec<u8> {
     pixels.encode_png().expect("a pixmap is never empty, and memory takes any write")
 }
 
+/// Without the alpha channel and with light compression, which is several times as quick for a whole picture.
+fn encode_opaque(pixels: &Pixmap) -> Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, pixels.width(), pixels.height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_filter(png::Filter::Up);
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    let colours: Vec<[u8; 3]> =
+        pixels.data().as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    encoder.write_header()?.write_image_data(colours.as_flattened())?;
+    Ok(bytes)
+}
+
 /// One pixel a shade, the last row on top. `None` if there is no whole row.
 pub(crate) fn shaded(shades: &[u8], columns: usize, Colour(red, green, blue): Colour) -> Option<Pixmap> {
     let mut pixels = Pixmap::new(columns as u32, shades.len().checked_div(columns)? as u32)?;
@@ -43,7 +56,7 @@ pub(crate) fn render(scene: &Scene) -> Vec<u8> {
             draw(&mut canvas, shape, *ink, mask.as_ref());
         }
     }
-    encode(&canvas)
+    encode_opaque(&canvas).expect("a pixmap is never empty, and memory takes any write")
 }
 
 fn polylines(lines: &[impl AsRef<[Point]>]) -> Option<Path> {

@@ -68,6 +68,24 @@ fn curves_without_noise_are_interpolated() {
 }
 
 #[test]
+fn without_noise_only_real_features_are_reported() {
+    let found = |n: usize, curve: fn(f64) -> f64| {
+        let findings = fit(&even(n), &even(n).into_iter().map(curve).collect::<Vec<_>>()).findings().clone();
+        let rounded = |places: Vec<f64>| {
+            let mut places: Vec<f64> = places.iter().map(|x| (100.0 * x).round()).collect();
+            places.dedup();
+            places
+        };
+        (rounded(findings.jumps), rounded(findings.peaks), findings.cycles)
+    };
+    for n in [200, 2000] {
+        assert_eq!(found(n, |x| f64::from(x > 0.3) + x), (vec![30.0], vec![], vec![]), "{n}");
+        assert_eq!(found(n, |x| (x - 0.4).abs()), (vec![], vec![40.0], vec![]), "{n}");
+        assert_eq!(found(n, |x| (3.0 * x).exp()), (vec![], vec![], vec![]), "{n}");
+    }
+}
+
+#[test]
 fn missing_rows_are_dropped_and_counted() {
     let (mut x, mut y) = usual();
     (x[3], y[9], y[40]) = (f64::NAN, f64::INFINITY, f64::NAN);

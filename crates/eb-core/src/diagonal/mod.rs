@@ -9,6 +9,7 @@ mod evidence;
 mod marginal;
 mod nodes;
 mod posterior;
+mod quantiles;
 mod sieve;
 mod tilted;
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Matrix;
+use super::{Cosines, Matrix};
 use crate::search::Range;
 
 /// A hyper-parameter on an unbounded scale, with a normal hyper-prior.
@@ -111,6 +111,11 @@ pub trait Design: Sized {
 
     /// Whether Φ is the same at every η.
     fn is_rigid(&self) -> bool;
+
+    /// The columns of Φ that are a run of cosines, if it has one. This only saves time.
+    fn cosines(&self) -> Option<Cosines> {
+        None
+    }
 
     /// How Φ depends on η.
     fn motions(&self) -> Vec<Motion>;

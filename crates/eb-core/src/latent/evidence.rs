@@ -17,6 +17,8 @@ pub struct Fit<D> {
     pub posterior: Posterior,
     /// The mode of f at the sites.
     pub values: Vec<f64>,
+    /// [`Observations::log_likelihood`] there.
+    pub log_likelihood: f64,
     /// The log marginal likelihood at these hyper-parameters.
     pub log_evidence: f64,
     /// What integrating over the hyper-prior adds to `log_evidence`, by Laplace's method.
@@ -30,8 +32,8 @@ pub struct Fit<D> {
 impl<D> Fit<D> {
     /// Recomputes the evidence and σ² from a finer version of the data that were fitted, given f at its sites.
     pub fn rescore(&mut self, observations: &impl Observations, values: Vec<f64>) {
-        let (variance, value) =
-            observations.scale().profile(observations.log_likelihood(&values) - self.penalty);
+        self.log_likelihood = observations.log_likelihood(&values);
+        let (variance, value) = observations.scale().profile(self.log_likelihood - self.penalty);
         self.log_evidence = observations.offset() + value - 0.5 * self.log_determinant;
         self.posterior.noise_variance = variance;
         self.values = values;
@@ -68,6 +70,7 @@ pub fn fit<D: Design>(
         settled: found.settled,
         penalty: 0.5 * dot(&mode.standardised, &mode.standardised),
         log_determinant: mode.cholesky.log_determinant_of_square(),
+        log_likelihood: mode.log_likelihood,
         values: mode.values,
     })
 }
@@ -105,7 +108,8 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
         let gram = same_basis.filter(|_| self.observations.is_quadratic()).map(|near| near.mode.gram.clone());
         let variances = design.variances();
         let sds: Vec<f64> = variances.values.iter().map(|s| s.sqrt()).collect();
-        let problem = Problem { observations: self.observations, basis: &basis, sds: &sds };
+        let problem =
+            Problem { observations: self.observations, basis: &basis, sds: &sds, cosines: design.cosines() };
         let mode = problem.solve(near.map_or(self.start, |near| &near.mode.values), gram)?;
 
         let penalised = mode.log_likelihood - 0.5 * dot(&mode.standardised, &mode.standardised);
@@ -172,7 +176,7 @@ impl<D: Design, O: Observations> Objective for Evidence<'_, D, O> {
         let weighed = expansion.root.weigh(&moves);
         let absorbed = factor.times(&basis.transposed_times(&weighed));
         let taken_back = factor.transposed_times(&absorbed);
-        if let Some(skew) = &expansion.skew {
+        if let Some(skew) = expansion.skew.as_ref().filter(|_| count > 0) {
             // The information, and so the determinant, changes as the mode moves.
             let spread = basis.times_transposed(&factor);
             let site_variances = spread.row_products(&spread, 0);

@@ -5,6 +5,7 @@
 //! likelihood of f. [`fit`] maximises the marginal likelihood: exactly for Gaussian noise, and by Laplace's
 //! method for counts, binary responses and densities.
 
+mod cosines;
 mod design;
 mod evidence;
 
@@ -15,6 +16,7 @@ mod posterior;
 mod tests;
 
 pub use crate::numeric::Matrix;
+pub use cosines::Cosines;
 pub use design::{Design, Hyper, Motion, Variances};
 pub use evidence::{Fit, fit};
 pub use observations::{Expansion, Observations, Root, Scale};

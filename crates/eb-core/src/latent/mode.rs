@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{Expansion, Matrix, Observations};
-use crate::numeric::simd::dot;
+use super::{Cosines, Expansion, Matrix, Observations, Root};
+use crate::numeric::simd::{dot, product};
 
 /// The Newton decrement, in nats, below which the mode is found.
 const SETTLED: f64 = 1e-3;
 const MAX_STEPS: usize = 60;
 const MAX_HALVINGS: usize = 40;
+/// Fewer cosines are as quick by the plain product.
+const LEAST_COSINES: usize = 24;
+/// Above this ratio of prior to sampling variance, only the plain product keeps the precision positive definite.
+const MOST_SIGNAL: f64 = 1e8;
 
 /// The mode of b = θ/√s, whose prior is standard normal.
 pub(super) struct Mode {
@@ -27,6 +31,7 @@ pub(super) struct Problem<'a, O> {
     pub basis: &'a Matrix,
     /// √s.
     pub sds: &'a [f64],
+    pub cosines: Option<Cosines>,
 }
 
 impl<O: Observations> Problem<'_, O> {
@@ -77,6 +82,14 @@ impl<O: Observations> Problem<'_, O> {
     }
 
     fn gram(&self, expansion: &Expansion<'_>) -> Arc<Matrix> {
+        if let (Some(cosines), Root::Diagonal(roots)) = (&self.cosines, &*expansion.root)
+            && cosines.columns.len() >= LEAST_COSINES.max(8 * (self.sds.len() - cosines.columns.len()))
+            && self.sds[cosines.columns.clone()].iter().fold(0.0_f64, |most, sd| most.max(sd * sd))
+                * dot(roots, roots)
+                < MOST_SIGNAL
+        {
+            return Arc::new(cosines.gram(self.basis, &product(roots, roots)));
+        }
         Arc::new(expansion.root.apply(self.basis).gram())
     }
 

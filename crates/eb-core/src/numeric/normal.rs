@@ -1,8 +1,10 @@
 //! The standard normal law, accurate to about 1e-14 (relative) far into both tails.
 
-use std::f64::consts::{FRAC_1_SQRT_2, PI};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, PI};
 
 use special::Error as _;
+
+use super::simd;
 
 /// log 2π.
 pub const LN_2PI: f64 = 1.837_877_066_409_345_6;
@@ -20,6 +22,34 @@ pub fn log_pdf(z: f64) -> f64 {
 /// The distribution function Φ(z).
 pub fn cdf(z: f64) -> f64 {
     0.5 * (-z * FRAC_1_SQRT_2).compl_error()
+}
+
+/// Φ(z) to 1e-11 of the nearer tail, and φ(z), in a form that vectorises.
+#[inline(always)]
+pub fn quick_cdf_and_pdf(z: f64) -> (f64, f64) {
+    // Φ(−|z|) exp(z²/2)/t for t = 4/(4 + |z|), interpolated at Chebyshev's points, by power of 2t − 1.
+    const TAIL: [f64; 16] = [
+        0.18882128260338396,
+        0.15197416049224857,
+        0.0967843502567016,
+        0.04663046458348969,
+        0.01509914220329428,
+        0.0018850452616581137,
+        -0.0008699105364819437,
+        -0.0004076885802910546,
+        3.328402285074361e-05,
+        5.77095095302127e-05,
+        -3.5575672718834994e-07,
+        -8.64482714746373e-06,
+        1.2269524063412973e-08,
+        1.3039289115113206e-06,
+        -2.0012748791486956e-08,
+        -1.3541921362048015e-07,
+    ];
+    let size = z.abs().clamp(0.0, 30.0);
+    let (t, bell) = (4.0 / (4.0 + size), simd::exp(-0.5 * size * size));
+    let tail = bell * t * simd::polynomial(2.0 * t - 1.0, &TAIL);
+    (if z < 0.0 { tail } else { 1.0 - tail }, bell * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2))
 }
 
 /// log Φ(z), which does not underflow.
@@ -67,6 +97,14 @@ mod tests {
         assert!((quantile(0.975) - 1.959_963_984_540_054).abs() < 1e-14);
         assert!((log_cdf(-40.0) / -804.608_442_013_753_8 - 1.0).abs() < 1e-14);
         assert!((erfcx(10.0) / 0.056_140_992_743_822_59 - 1.0).abs() < 1e-14);
+    }
+
+    #[test]
+    fn the_quick_form_matches_the_exact_one() {
+        for z in crate::numeric::linspace(-29.0, 9.0, 500) {
+            let (quick, density) = quick_cdf_and_pdf(z);
+            assert!((quick / cdf(z) - 1.0).abs() < 1e-11 && (density / pdf(z) - 1.0).abs() < 1e-12, "{z}");
+        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::numeric::{ln_gamma, normal};
+use crate::numeric::{ln_gamma, normal, simd};
 use crate::{Error, Result};
 
 /// The powers for which the quadratures over g are tested.
@@ -41,6 +41,18 @@ impl Law {
             Self::Gaussian => 0.5 * t * t,
             Self::Laplace => t.abs(),
             Self::ExpPower(power) => t.abs().powf(power),
+        }
+    }
+
+    /// Replaces each t by its [`Self::penalty`].
+    pub fn penalties(self, values: &mut [f64]) {
+        match self {
+            Self::ExpPower(power) => simd::apply(
+                values,
+                #[inline(always)]
+                |t| if t == 0.0 { 0.0 } else { simd::exp(power * simd::ln(t.abs())) },
+            ),
+            _ => values.iter_mut().for_each(|t| *t = self.penalty(*t)),
         }
     }
 

@@ -16,8 +16,6 @@ const LONGEST_SCAN: usize = 64;
 const GRID_SIDE: usize = 11;
 /// How many of the scan's peaks are climbed.
 const CLIMBS: usize = 3;
-/// A rise that moves the posterior mean by well under a thousandth of the noise.
-const TOLERANCE: f64 = 1e-9;
 /// A bound that scores within this of the maximum cannot be told from it.
 const PLATEAU: f64 = 1e-7;
 /// Several climbs stop at this rise, and only the highest goes on.
@@ -103,11 +101,14 @@ impl<L: Likelihood> Landscape<'_, L> {
             }
             Some((top.value, top.point))
         };
-        let tolerance = if is_final { TOLERANCE } else { ROUGH_TOLERANCE };
+        let finest = self.likelihood.tolerance();
+        let tolerance = if is_final { finest } else { ROUGH_TOLERANCE.max(finest) };
         let tops: Vec<(f64, Vec<f64>)> =
             starts.into_iter().filter_map(|start| climb(start, tolerance)).collect();
-        if let Some((_, highest)) = tops.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| !is_final) {
-            climb(highest.clone(), TOLERANCE);
+        if let Some((_, highest)) =
+            tops.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| tolerance > finest)
+        {
+            climb(highest.clone(), finest);
         }
         summit.peaks = tops.into_iter().map(|(_, point)| point).collect();
         if summit.point.len() < ranges.len() {

@@ -2,9 +2,8 @@
 
 use eb_core::latent::Matrix;
 use eb_core::numeric::random;
-use rayon::prelude::*;
 
-use super::Moments;
+use super::{Moments, in_chunks};
 
 /// Points are taken this many at a time, so that memory grows only with the output.
 const CHUNK: usize = 512;
@@ -51,7 +50,7 @@ pub(crate) trait Mixture: Sync {
             }
             mean
         };
-        at.par_chunks(CHUNK).map(chunk).collect::<Vec<_>>().concat()
+        in_chunks(at, CHUNK, chunk)
     }
 
     /// The mean and standard deviation, the spread between components included.
@@ -70,8 +69,7 @@ pub(crate) trait Mixture: Sync {
             }
             centre.into_iter().zip(squares.into_iter().map(f64::sqrt)).collect::<Vec<_>>()
         };
-        let (centre, spread) =
-            at.par_chunks(CHUNK).map(chunk).collect::<Vec<_>>().into_iter().flatten().unzip();
+        let (centre, spread) = in_chunks(at, CHUNK, chunk).into_iter().unzip();
         Moments { centre, spread }
     }
 

@@ -1,10 +1,12 @@
 //! A posterior curve at chosen points, with its pointwise intervals and simultaneous band.
 
+mod chunks;
 mod derivative;
 mod mixture;
 
 use std::f64::consts::PI;
 
+pub(crate) use chunks::in_chunks;
 pub(crate) use derivative::{Derivative, MAX_DERIVATIVE};
 use eb_core::numeric::{root, root_of_increasing, student};
 use eb_core::{Error, Result};

@@ -9,16 +9,12 @@ use super::member::Member;
 
 use super::support::fold;
 use crate::Curve;
-use crate::curve::{Link, Moments, Reach, check_points};
+use crate::curve::{Link, Moments, Reach, check_points, in_chunks};
 
 /// Points are taken this many at a time, each lot on one thread.
 const CHUNK: usize = 2048;
 /// The most numbers that one call may draw.
 const MOST_DRAWN: usize = 1 << 28;
-
-fn in_chunks(at: &[f64], of: impl Fn(&[f64]) -> Vec<f64> + Sync + Send) -> Vec<f64> {
-    at.par_chunks(CHUNK).map(of).collect::<Vec<_>>().concat()
-}
 
 /// Maps the floats to integers in the same order, and back.
 fn ordered(bits: i64) -> i64 {
@@ -59,13 +55,13 @@ impl DensityFit {
             simd::exp_slice(&mut values);
             values
         };
-        Ok(in_chunks(at, |at| self.sum(at, pdf)))
+        Ok(in_chunks(at, CHUNK, |at| self.sum(at, pdf)))
     }
 
     /// The logarithm of the density: finite however far out, and −∞ only beyond a given bound.
     pub fn logpdf(&self, at: &[f64]) -> Result<Vec<f64>> {
         check_points(at)?;
-        Ok(in_chunks(at, |at| {
+        Ok(in_chunks(at, CHUNK, |at| {
             let parts: Vec<(f64, Vec<f64>)> =
                 self.members().map(|(share, member)| (share.ln(), member.log_pdf(at))).collect();
             let one = |i: usize| {
@@ -95,7 +91,7 @@ impl DensityFit {
     /// The probability of a value up to and including each point; with a period, from the start of the range.
     pub fn cdf(&self, at: &[f64]) -> Result<Vec<f64>> {
         check_points(at)?;
-        Ok(in_chunks(at, |at| self.probabilities(at)))
+        Ok(in_chunks(at, CHUNK, |at| self.probabilities(at)))
     }
 
     /// For each probability, the least x at which the distribution function reaches it. Without a bound, 0 and 1
@@ -106,7 +102,7 @@ impl DensityFit {
         }
         let limits = if self.periodic { self.range.into() } else { self.pieces[0].members[0].support.bounds };
         let value = |rank: i64| f64::from_bits(ordered(rank) as u64);
-        Ok(in_chunks(probabilities, |wanted| {
+        Ok(in_chunks(probabilities, CHUNK, |wanted| {
             // Halving the floats between two limits takes 64 steps at any scale, and lands on an atom exactly.
             let [least, most] = limits.map(|x| ordered(x.to_bits() as i64));
             let mut brackets = vec![(least, most); wanted.len()];

@@ -54,7 +54,8 @@ impl DensityFit {
         self.rows[2]
     }
 
-    /// The number of observations: the rows, the sum of their counts, or the effective number (Σw)²/Σw².
+    /// The number of observations: the rows, the sum of their counts, or the effective number (Σw)²/Σw²; fewer
+    /// where rows are copies of each other.
     pub fn size(&self) -> f64 {
         self.size
     }

@@ -77,7 +77,7 @@ impl Density {
         self.check()?;
         let sample = Sample::read(rows, self)?;
         self.check_against(&sample)?;
-        let (mut warnings, mut strays) = (Vec::new(), Vec::new());
+        let (mut warnings, mut strays) = (Vec::from_iter(sample.warning()), Vec::new());
         let (mut pieces, choice) = if let Some(family) = &self.family {
             let (piece, choice) = series::fit(&sample, self, family)?;
             warnings.extend(choice.warnings());
@@ -179,9 +179,14 @@ impl Density {
         ([start, start + period], [start, start + period])
     }
 
+    /// Whether the prior is left to the data. The talk's model takes every row as it is.
+    pub(super) fn is_default(&self) -> bool {
+        self.family.is_none()
+    }
+
     /// The talk's model has no point masses, and an error would have blurred them.
     pub(super) fn finds_atoms(&self) -> bool {
-        self.family.is_none() && self.error_sd.is_none()
+        self.is_default() && self.error_sd.is_none()
     }
 
     pub(super) fn blur(&self, sample: &Sample, bins: &Bins) -> Blur {

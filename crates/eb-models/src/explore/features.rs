@@ -168,7 +168,7 @@ impl<D: Data> Explorer<'_, D> {
     /// The steps on the way are kept; the last is returned, unless nothing was added.
     pub fn pursue(&mut self, start: &Candidate, most_rounds: usize) -> Option<Candidate> {
         let mut last: Option<Candidate> = None;
-        for _ in 0..most_rounds.min(MOST_ROUNDS) {
+        for _ in (0..most_rounds.min(MOST_ROUNDS)).take_while(|_| !start.is_exact) {
             let parent = last.as_ref().unwrap_or(start);
             let count = feature_count(&parent.fitted.shape);
             let room = MOST_FEATURES.min(self.frame.sites.len() / 8).saturating_sub(count);
@@ -188,7 +188,7 @@ impl<D: Data> Explorer<'_, D> {
                     if each > RICH { each * MOST_FEATURES.saturating_sub(count) as f64 } else { gain };
                 child.score + 2.0 * may_come + gain < self.floor()
             };
-            if last.as_ref().is_some_and(is_hopeless) {
+            if last.as_ref().is_some_and(|last| last.is_exact || is_hopeless(last)) {
                 break;
             }
         }

@@ -35,6 +35,11 @@ impl<D: Data> Explorer<'_, D> {
         shape.with(Waves::new(self.terms.0, self.frame.sites.periodic, self.spectrum))
     }
 
+    /// The trend and the fewest waves, fitted from scratch.
+    pub fn smooth(&self) -> Option<Candidate> {
+        self.fit(self.with_waves(self.trend.clone()), None, f64::MIN)
+    }
+
     pub(super) fn ledger(&self, candidate: &Candidate) -> Ledger {
         Ledger::new(self.frame.data, &candidate.values, candidate.fitted.posterior.noise_variance)
     }
@@ -59,7 +64,7 @@ impl<D: Data> Explorer<'_, D> {
     /// Grows the waves without limit, unless the spectrum of the residuals shows that they cannot take the lead.
     pub fn grow_if_promising(&self, candidate: Candidate) -> Candidate {
         let candidate = self.grow(candidate, DEAR_TERMS);
-        if waves(&candidate).is_none_or(|waves| waves.terms() < DEAR_TERMS) {
+        if candidate.is_exact || waves(&candidate).is_none_or(|waves| waves.terms() < DEAR_TERMS) {
             return candidate;
         }
         if candidate.score >= self.bar || self.promise(&candidate) > self.bar {

@@ -72,14 +72,14 @@ impl Paces {
 impl<D: Data> Explorer<'_, D> {
     /// Tries warps of the waves of `plain`, and keeps those that matter.
     pub fn warp(&mut self, plain: &Candidate) {
-        let Some(terms) = waves(plain).map(Waves::terms) else { return };
+        let Some(terms) = waves(plain).filter(|_| !plain.is_exact).map(Waves::terms) else { return };
         let mut promising = terms > 32;
         if terms <= ALWAYS_WARPED_TERMS {
             let gentle = Warp::gentle(self.frame.sites.periodic);
             let shape =
                 plain.fitted.shape.clone().editing(|waves: &mut Waves| waves.set_warp(gentle.clone(), None));
             if let Some(gentle) = self.fit(shape, Some(plain), self.floor()) {
-                let gentle = self.grow(gentle, MOST_WARPED_TERMS);
+                let gentle = self.grow_warped(gentle, plain);
                 promising |= gentle.score > plain.score + PROMISING;
                 self.keep(&gentle);
             }
@@ -88,9 +88,15 @@ impl<D: Data> Explorer<'_, D> {
         if let Some(paces) = paces.filter(|paces| paces.is_uneven || terms <= ALWAYS_WARPED_TERMS)
             && let Some(sharp) = self.warp_sharply(plain, &paces)
         {
-            let sharp = self.grow(sharp, MOST_WARPED_TERMS);
+            let sharp = self.grow_warped(sharp, plain);
             self.keep(&sharp);
         }
+    }
+
+    /// Many terms on a warp are dear, so they go only to one that is in the running or has helped `plain`.
+    fn grow_warped(&self, warped: Candidate, plain: &Candidate) -> Candidate {
+        let is_promising = warped.score > (self.floor() - PROMISING).min(plain.score + PROMISING);
+        if is_promising { self.grow(warped, MOST_WARPED_TERMS) } else { warped }
     }
 
     /// Tries an envelope on the waves of `plain`. It gains a few nats at most where no warp does better.

@@ -5,11 +5,11 @@ use eb_core::latent::Observations;
 use eb_core::numeric::linspace;
 use serde::{Deserialize, Serialize};
 
-use super::Response;
 use super::fit::{Estimate, Posterior};
-use super::report::{describe, evidence_profile, findings, noise_profile, warnings};
+use super::report::{describe, evidence_profile, noise_profile, warnings};
 use super::sample::Sample;
 use super::search::{Entry, Search};
+use super::{Findings, Response};
 use crate::curve::{Gaussian, Mixture, Reach, Straddle};
 use crate::shape::{Fitted, Step};
 
@@ -139,7 +139,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
         log_evidence: best.candidate.log_evidence,
         sigma,
         edf,
-        findings: findings(best, noise, &profile),
+        findings: Findings::of(best, &profile),
         warnings: warnings(&search, best),
         profile: sample.settings.profiled.then(|| evidence_profile(&search, &entries)).flatten(),
         noise: profile,

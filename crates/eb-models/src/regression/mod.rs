@@ -14,7 +14,6 @@ mod report;
 mod sample;
 mod search;
 mod series;
-mod shapes;
 mod version;
 
 pub(crate) use comb::{Comb, Combed};

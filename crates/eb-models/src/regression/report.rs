@@ -1,18 +1,18 @@
-//! What the leading candidate says: its noise, its prior, its findings and its evidence profile.
+//! What the leading candidate says: its noise, its prior, its warnings and its evidence profile.
 
 use eb_core::Profile;
 use eb_core::numeric::linspace;
 use eb_core::prior::Description;
 use eb_core::search::Stop;
 
+use super::Response;
 use super::histogram::{Group, distribution, mean};
-use super::noise::{NoiseModel, Tails};
+use super::noise::Tails;
 use super::pass::Precision;
 use super::prediction::NoiseProfile;
 use super::sample::{Sample, Site};
 use super::search::{Entry, MOST_TERMS, Search};
-use super::{Findings, Response};
-use crate::shape::{Basis, Cycle, Fitted, Peaks, Step, Trend, Waves};
+use crate::shape::Waves;
 
 /// The points at which a varying noise level is kept.
 const NOISE_KNOTS: usize = 128;
@@ -87,52 +87,6 @@ pub(super) fn describe(Entry { version, candidate }: &Entry) -> Description {
         ]
     });
     Description::new("auto", values.into_iter().flatten())
-}
-
-pub(super) fn findings(
-    Entry { version, candidate }: &Entry,
-    noise: &NoiseModel,
-    profile: &NoiseProfile,
-) -> Findings {
-    let Fitted { shape, axis, posterior, .. } = &candidate.fitted;
-    let peaks = shape.all::<Peaks>().flat_map(|(peaks, _)| (0..peaks.width()).map(|k| peaks.peak(k)));
-    // One that is cut off by an end is only a steep rise.
-    let peaks = peaks
-        .filter(|&(centre, width)| axis.is_periodic() || (centre - 0.5).abs() + 0.5 * width < 0.5)
-        .map(|(centre, _)| centre);
-    let extra_scatter = if let Precision::Error { typical, extra } = noise.precision {
-        let inflation = (version.scale / typical).powi(2) * posterior.noise_variance - 1.0;
-        Some(if noise.is_plain() { inflation } else { extra })
-            .filter(|&extra| extra > 0.1 || !noise.is_plain() && extra > 0.0)
-            .map(|extra| typical * extra.sqrt())
-    } else {
-        None
-    };
-    let scales = || profile.scale.iter().copied();
-    let mut outliers = noise.outliers.clone();
-    outliers.sort_unstable();
-    Findings {
-        straight: shape.width() == shape.all::<Trend>().count() && axis.is_linear(),
-        warped: shape.first::<Waves>().is_some_and(|waves| waves.warp().is_some() || waves.is_enveloped()),
-        log_axis: axis.is_bent(),
-        cycles: shape
-            .all::<Cycle>()
-            .map(|(cycle, _)| (axis.range().1 - axis.range().0) / cycle.cycles())
-            .collect(),
-        jumps: shape.all::<Step>().map(|(step, _)| axis.x_at(step.place())).collect(),
-        peaks: peaks.map(|t| axis.x_at(t)).collect(),
-        varying: noise
-            .level
-            .as_ref()
-            .map(|_| (scales().fold(f64::MAX, f64::min), scales().fold(0.0, f64::max))),
-        tail_freedom: noise.tails.freedom(),
-        skewed: noise.is_skewed(),
-        rho: noise.serial.map(|serial| serial.rho),
-        extra_scatter,
-        dispersion: Some(noise.dispersion).filter(|&dispersion| dispersion > 1.0),
-        outlier_count: noise.outlier_count,
-        outliers,
-    }
 }
 
 pub(super) fn warnings(search: &Search<'_>, Entry { version, candidate }: &Entry) -> Vec<String> {

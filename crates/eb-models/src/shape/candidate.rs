@@ -10,6 +10,8 @@ use crate::curve::Gaussian;
 
 /// The largest ratio of prior variance to sampling variance that a Cholesky factor can carry.
 const MOST_SIGNAL: f64 = 2e12;
+/// A fit is exact once its mean squared residual is below this share of the variance of the data.
+const EXACT: f64 = 1e-10;
 /// Sites evaluated at a time, so that their basis stays in the cache.
 const CHUNK: usize = 256;
 /// The steps taken before the scale of a warp's prior is revised, and the most revisions.
@@ -67,6 +69,8 @@ pub(crate) struct Candidate {
     pub log_evidence: f64,
     /// The same with the hyper-parameters integrated out and the shape's prior odds added.
     pub score: f64,
+    /// Whether the data have no noise, and so little is left of them that any further term would only fit rounding.
+    pub is_exact: bool,
 }
 
 impl<'a, D: Data> Frame<'a, D> {
@@ -133,8 +137,10 @@ impl<'a, D: Data> Frame<'a, D> {
     fn candidate(&self, fit: latent::Fit<Placed<'_>>) -> Candidate {
         let (shape, gain) = (fit.design.shape, fit.posterior.noise_variance / self.data.unit());
         let score = fit.log_evidence + fit.occam - shape.cost();
+        let is_exact =
+            self.data.is_quadratic() && -2.0 * fit.log_likelihood < EXACT * self.data.information();
         let fitted = Fitted { shape, axis: self.axis.clone(), posterior: fit.posterior, gain };
-        Candidate { fitted, values: fit.values, log_evidence: fit.log_evidence, score }
+        Candidate { fitted, values: fit.values, log_evidence: fit.log_evidence, score, is_exact }
     }
 }
 

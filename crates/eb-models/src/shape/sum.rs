@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use eb_core::latent::{Design, Hyper, Matrix, Motion, Variances};
+use eb_core::latent::{Cosines, Design, Hyper, Matrix, Motion, Variances};
 use serde::{Deserialize, Serialize};
 
 use super::{Basis, Kind, Sites, Step, Term, Trend, Warp, Waves};
@@ -71,6 +71,17 @@ impl Shape {
     /// The same, or whether there is a sharp warp.
     pub fn has_sharp_parts(&self) -> bool {
         self.has_features() || self.first::<Waves>().and_then(Waves::warp).is_some_and(Warp::is_sharp)
+    }
+
+    /// Whether the two have terms of the same kinds, whatever their sizes and their trends.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.kinds().eq(other.kinds())
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = impl PartialEq + use<>> {
+        let variation = |waves: &Waves| (waves.warp().is_some(), waves.is_enveloped());
+        let others = self.terms.iter().filter(|term| Trend::of(term).is_none());
+        others.map(move |term| (std::mem::discriminant(term), Waves::of(term).map(variation)))
     }
 
     pub fn hyper_count(&self) -> usize {
@@ -196,6 +207,12 @@ impl Design for Placed<'_> {
 
     fn is_rigid(&self) -> bool {
         self.shape.terms.iter().all(|term| term.basis().is_rigid())
+    }
+
+    fn cosines(&self) -> Option<Cosines> {
+        let (_, place) =
+            self.shape.all::<Waves>().find(|(waves, _)| !waves.is_enveloped() && !self.sites.periodic)?;
+        Some(Cosines { columns: place.columns, amplitude: 1.0 })
     }
 
     fn motions(&self) -> Vec<Motion> {

@@ -1,7 +1,7 @@
 //! The posterior of a denoised sequence. Everything but the choice of prior is computed on demand.
 
 use eb_core::diagonal::{Marginal, Sequence};
-use eb_core::numeric::{normal, random, root_of_increasing};
+use eb_core::numeric::{normal, random};
 use eb_core::prior::Prior;
 use eb_core::{Error, Profile, Result, Selection, Weighted};
 use rayon::prelude::*;
@@ -184,30 +184,6 @@ impl DenoiseFit {
                 .map(|(mean, sd)| (mean - z * sd, mean + z * sd))
                 .unzip();
         }
-        let ends = |row| {
-            let laws = self.data.marginals(self.mixture(), row);
-            (mixture_quantile(&laws, tail, -z), mixture_quantile(&laws, 1.0 - tail, z))
-        };
-        (0..self.length()).into_par_iter().with_min_len(256).map(ends).unzip()
+        self.data.quantiles(self.mixture(), tail)
     }
-}
-
-/// The quantile of weighted laws at `probability`, where the standard normal law has its quantile `z`.
-fn mixture_quantile(laws: &[(f64, Marginal)], probability: f64, z: f64) -> f64 {
-    if let [(_, only)] = laws {
-        return only.quantile(probability);
-    }
-    let average =
-        |of: &dyn Fn(&Marginal) -> f64| laws.iter().map(|(weight, law)| weight * of(law)).sum::<f64>();
-    if let Some((_, atom)) = laws.iter().find(|(_, law)| law.variance() == 0.0) {
-        let (place, up_to) = (atom.mean(), average(&|law| law.cdf(atom.mean())));
-        let mass = average(&|law| f64::from(law.variance() == 0.0 && law.mean() == place));
-        if (up_to - mass..=up_to).contains(&probability) {
-            return place;
-        }
-    }
-    let mean = average(&Marginal::mean);
-    let sd = average(&|law| law.variance() + (law.mean() - mean).powi(2)).sqrt();
-    let excess = |z: f64| average(&|law| law.cdf(mean + sd * z)) - probability;
-    mean + sd * root_of_increasing(excess, z, 0.1, -1e6..=1e6, 1e-7)
 }

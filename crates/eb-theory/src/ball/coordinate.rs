@@ -1,6 +1,6 @@
 //! The law of one coordinate's squared distance from the truth, as weighted points.
 
-use eb_core::numeric::GaussLegendre;
+use eb_core::numeric::{GaussLegendre, simd};
 use eb_core::prior::Law;
 
 /// The fall in log density beyond which no mass is left.
@@ -50,14 +50,27 @@ impl Coordinate {
         ends.sort_by(f64::total_cmp);
         ends.dedup();
 
-        let peak = self.law.log_peak();
-        let point = |(w, weight): (f64, f64)| {
-            let (near, far) = (self.law.penalty(centre - w), self.law.penalty(centre + w));
-            ((self.scale * w).powi(2), peak - near + (weight * (1.0 + (near - far).exp())).ln())
-        };
-        let nodes = ends.windows(2).flat_map(|panel| GaussLegendre::sixteen().on(panel[0], panel[1]));
-        let (squares, log_weights) = nodes.map(point).unzip();
-        Points { squares, log_weights }
+        let (mut distances, mut log_weights) =
+            (Vec::with_capacity(16 * ends.len()), Vec::with_capacity(16 * ends.len()));
+        for panel in ends.windows(2) {
+            distances.extend(GaussLegendre::sixteen().on(panel[0], panel[1]).map(|(w, _)| w));
+            log_weights.extend(GaussLegendre::sixteen().on(panel[0], panel[1]).map(|(_, weight)| weight));
+        }
+        let [near, far] = [-1.0, 1.0].map(|side| {
+            let mut penalties: Vec<f64> = distances.iter().map(|w| centre + side * w).collect();
+            self.law.penalties(&mut penalties);
+            penalties
+        });
+        let (peak, points) = (self.law.log_peak(), log_weights.iter_mut().zip(near.iter().zip(&far)));
+        simd::vectorized(
+            #[inline(always)]
+            move || {
+                for (weight, (near, far)) in points {
+                    *weight = peak - near + simd::ln(*weight * (1.0 + simd::exp(near - far)));
+                }
+            },
+        );
+        Points { squares: distances.into_iter().map(|w| (self.scale * w).powi(2)).collect(), log_weights }
     }
 }
 
@@ -66,11 +79,16 @@ impl Points {
     pub fn tilted(&self, c: f64) -> (Vec<f64>, f64) {
         let mut weights: Vec<f64> =
             self.log_weights.iter().zip(&self.squares).map(|(log, u)| log - c * u).collect();
-        let top = weights.iter().copied().fold(f64::MIN, f64::max);
-        weights.iter_mut().for_each(|log| *log -= top);
-        eb_core::numeric::simd::exp_slice(&mut weights);
-        let sum: f64 = weights.iter().sum();
-        weights.iter_mut().for_each(|weight| *weight /= sum);
+        // Any value near the largest prevents overflow, and each panel's points are alike.
+        let top = weights.iter().step_by(8).copied().fold(f64::MIN, f64::max);
+        simd::apply(
+            &mut weights,
+            #[inline(always)]
+            |log| simd::exp(log - top),
+        );
+        let sum = simd::sum(&weights);
+        let gain = sum.recip();
+        weights.iter_mut().for_each(|weight| *weight *= gain);
         (weights, top + sum.ln())
     }
 }

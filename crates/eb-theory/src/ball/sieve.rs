@@ -102,10 +102,10 @@ impl SieveBall {
     /// log E exp(−cQ), and the mean and variance of cQ under the tilt.
     fn cumulants(points: &[(f64, Points)], c: f64) -> [f64; 3] {
         points.iter().fold([0.0; 3], |sums, (count, points)| {
-            let (weights, log_mass) = points.tilted(c);
+            let (mut weights, log_mass) = points.tilted(c);
             let mean = c * simd::dot(&weights, &points.squares);
-            let variance: f64 =
-                weights.iter().zip(&points.squares).map(|(w, u)| w * (c * u - mean).powi(2)).sum();
+            weights.iter_mut().zip(&points.squares).for_each(|(w, u)| *w *= (c * u - mean).powi(2));
+            let variance = simd::sum(&weights);
             [sums[0] + count * log_mass, sums[1] + count * mean, sums[2] + count * variance]
         })
     }
@@ -170,14 +170,20 @@ impl SieveBall {
             log_mass += count * own_log_mass;
             let (sines, cosines): (Vec<f64>, Vec<f64>) =
                 points.squares.iter().map(|u| (-step * u).sin_cos()).unzip();
-            let (mut imaginary, ones) = (vec![0.0; real.len()], vec![1.0; real.len()]);
+            let mut imaginary = vec![0.0; real.len()];
             let (mut before, mut angle) = (Complex64::ONE, 0.0);
             for log in &mut logs[1..] {
-                for (((re, im), sin), cos) in real.iter_mut().zip(&mut imaginary).zip(&sines).zip(&cosines) {
-                    (*re, *im) = (*re * cos - *im * sin, *re * sin + *im * cos);
-                }
+                let turns = real.iter_mut().zip(&mut imaginary).zip(&sines).zip(&cosines);
+                simd::vectorized(
+                    #[inline(always)]
+                    move || {
+                        for (((re, im), sin), cos) in turns {
+                            (*re, *im) = (*re * cos - *im * sin, *re * sin + *im * cos);
+                        }
+                    },
+                );
                 // Counts need not be whole, so the angle must be followed without jumps.
-                let value = Complex64::new(simd::dot(&real, &ones), simd::dot(&imaginary, &ones));
+                let value = Complex64::new(simd::sum(&real), simd::sum(&imaginary));
                 (before, angle) = (value, angle + (value * before.conj()).arg());
                 *log += count * Complex64::new(0.5 * value.norm_sqr().ln(), angle);
             }

@@ -1,6 +1,7 @@
-//! From rows to a sample of bounded size, with its rounding, atoms and gaps found.
+//! From rows to a sample of bounded size, with its rounding, copies, atoms and gaps found.
 
 mod atoms;
+mod copies;
 mod gaps;
 mod rounding;
 mod tally;
@@ -30,6 +31,8 @@ pub(super) struct Sample {
     pub atoms: Vec<Atom>,
     /// The number of observations, atoms included.
     pub size: f64,
+    /// The rows that count as one observation, where they are copies.
+    copies: Option<f64>,
     /// Whether the rows have relative weights that differ.
     pub weighted: bool,
     /// Whether the clumps are cells of rounding.
@@ -48,7 +51,7 @@ impl Sample {
         // Relative weights become worth as many observations as they have effective rows.
         let gain = total(&values) / values.iter().map(|clump| clump.squares).sum::<f64>();
         values.iter_mut().for_each(|c| (c.count, c.squares) = (gain * c.count, gain * gain * c.squares));
-        let size = total(&values);
+        let mut size = total(&values);
         if size > MOST_OBSERVATIONS {
             return Err(Error::data(format!(
                 "the counts add up to {size:e}, above the limit of {MOST_OBSERVATIONS:e}"
@@ -59,6 +62,11 @@ impl Sample {
         let step = lattice.map(|lattice| lattice.step);
         let mut clumps =
             lattice.map_or_else(|| values.clone(), |lattice| lattice.snap(&values, model.period));
+        let copies = copies::rows_to_an_observation(&clumps, step).filter(|_| model.is_default());
+        if let Some(copies) = copies {
+            clumps.iter_mut().for_each(|clump| *clump = clump.times(copies.recip()));
+            size /= copies;
+        }
         let atoms = if model.finds_atoms() { atoms::split_off(&mut clumps, step) } else { Vec::new() };
         if clumps.len() < LEAST_VALUES {
             return Err(too_few_values(clumps.len(), atoms.len()));
@@ -74,13 +82,20 @@ impl Sample {
         let atoms = atoms.iter().map(as_written).collect();
 
         let rounded = lattice.map(|lattice| lattice.widen(&mut clumps)).is_some()
-            || rounding::widen_irregular(&mut clumps);
+            || copies.is_none() && rounding::widen_irregular(&mut clumps);
         let [least, most] = model.bounds_on_values();
         clumps
             .iter_mut()
             .for_each(|c| (c.low, c.high) = (c.low.clamp(least, most), c.high.clamp(least, most)));
         let weighted = weighted && surveyed.weight.min < surveyed.weight.max;
-        Ok(Self { surveyed, clumps, atoms, size, weighted, rounded, step })
+        Ok(Self { surveyed, clumps, atoms, size, copies, weighted, rounded, step })
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (copies, size) = (self.copies?, self.size);
+        Some(format!(
+            "the values repeat or bunch as copies do, about {copies:.1} rows to an observation, and count as {size:.0} independent ones"
+        ))
     }
 }
 

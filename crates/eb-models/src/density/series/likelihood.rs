@@ -1,6 +1,8 @@
 //! The evidence of the log-linear model: by Laplace's method under a Gaussian prior, and by sampling otherwise.
 
-use eb_core::latent::{self, Design, Hyper, Matrix, Motion, Variances};
+use std::f64::consts::SQRT_2;
+
+use eb_core::latent::{self, Cosines, Design, Hyper, Matrix, Motion, Variances};
 use eb_core::numeric::normal;
 use eb_core::numeric::simd::dot;
 use eb_core::prior::{Indices, Prior, Sieve};
@@ -8,7 +10,7 @@ use eb_core::search::{Slope, Stop};
 use eb_core::{Extent, Likelihood, Method};
 
 use super::sampler::{self, log_ratio};
-use super::{Series, basis, last_visible};
+use super::{LEAST_TERMS, Series, basis, last_visible};
 use crate::density::bins::{Bins, Blur};
 use crate::density::counts::{Counts, LEVEL_VARIANCE};
 use crate::density::support::Support;
@@ -24,11 +26,13 @@ const MOST_SIGNAL: f64 = 1e12;
 /// A sieve whose rough evidence is this far behind the best is not worth sampling.
 const OUT_OF_REACH: f64 = 7.0;
 
-pub(super) struct LogLinear {
+pub(super) struct LogLinear<'a> {
     pub data: Counts,
     /// The level, then the φⱼ.
     pub basis: Matrix,
-    periodic: bool,
+    means: &'a [f64],
+    bins: &'a Bins,
+    support: &'a Support,
     visible: usize,
 }
 
@@ -46,6 +50,7 @@ pub(super) struct State {
 struct Given<'a> {
     basis: &'a Matrix,
     variances: &'a [f64],
+    periodic: bool,
 }
 
 impl Design for Given<'_> {
@@ -69,6 +74,10 @@ impl Design for Given<'_> {
         true
     }
 
+    fn cosines(&self) -> Option<Cosines> {
+        (!self.periodic).then_some(Cosines { columns: 1..self.variances.len(), amplitude: SQRT_2 })
+    }
+
     fn motions(&self) -> Vec<Motion> {
         Vec::new()
     }
@@ -85,8 +94,8 @@ fn sufficient(means: &[f64], size: f64, support: &Support) -> Counts {
     Counts::sharp(points)
 }
 
-impl LogLinear {
-    pub fn new(means: &[f64], bins: &Bins, support: &Support) -> Self {
+impl<'a> LogLinear<'a> {
+    pub fn new(means: &'a [f64], bins: &'a Bins, support: &'a Support) -> Self {
         let data = match bins.blur {
             Blur::None => sufficient(means, bins.size(), support),
             _ => Counts::new(bins, support, (SITES_PER_TERM * means.len()) as f64),
@@ -94,7 +103,7 @@ impl LogLinear {
         let mut with_level = Matrix::from_column(vec![1.0; data.positions().len()]);
         with_level.append(&basis(data.positions(), means.len(), support.periodic));
         let visible = last_visible(&means[..means.len() / 2], bins.size());
-        Self { data, basis: with_level, periodic: support.periodic, visible }
+        Self { data, basis: with_level, means, bins, support, visible }
     }
 
     fn terms(&self) -> usize {
@@ -111,7 +120,7 @@ impl LogLinear {
         let flat = vec![0.0; self.basis.rows()];
         let start = near.map_or(&flat, |near| &near.values);
         let fit = latent::fit(
-            &Given { basis: &self.basis, variances: &variances },
+            &Given { basis: &self.basis, variances: &variances, periodic: self.support.periodic },
             &self.data,
             start,
             Stop::within(1.0),
@@ -119,7 +128,7 @@ impl LogLinear {
 
         let posterior = fit.posterior;
         let series = Series {
-            periodic: self.periodic,
+            periodic: self.support.periodic,
             level: posterior.coefficients[0],
             coefficients: posterior.coefficients[1..].to_vec(),
             factor: Matrix::from_fn(terms, terms, |i, j| posterior.factor[(i + 1, j + 1)]),
@@ -143,7 +152,7 @@ fn rough_correction(series: &Series, sieve: Sieve) -> f64 {
     (0..series.terms()).map(of).sum()
 }
 
-impl Likelihood for LogLinear {
+impl Likelihood for LogLinear<'_> {
     type State = State;
 
     fn extent(&self) -> Extent {
@@ -153,6 +162,15 @@ impl Likelihood for LogLinear {
             noise: self.data.information().powf(-0.5),
             signal: 1.0,
         }
+    }
+
+    fn rough(&self) -> Option<Self> {
+        let terms = (self.visible * 5 / 4).max(LEAST_TERMS);
+        (2 * terms <= self.terms()).then(|| Self::new(&self.means[..terms], self.bins, self.support))
+    }
+
+    fn tolerance(&self) -> f64 {
+        1e-4
     }
 
     fn evidence(&self, prior: &Prior, near: Option<&State>) -> Option<(f64, State)> {

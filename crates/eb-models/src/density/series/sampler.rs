@@ -28,7 +28,7 @@ pub(super) fn log_ratio(theta: f64, sieve: Sieve) -> f64 {
 
 /// The posterior, in coordinates z in which its approximation is standard normal.
 struct Target<'a> {
-    likelihood: &'a LogLinear,
+    likelihood: &'a LogLinear<'a>,
     approximation: &'a Series,
     sieve: Sieve,
     basis: Matrix,

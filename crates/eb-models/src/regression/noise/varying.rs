@@ -118,7 +118,7 @@ impl Squares {
             kept: Vec::new(),
         };
         let constant = explorer.fit(level, None, f64::MIN)?;
-        let smooth = explorer.grow(explorer.fit(explorer.with_waves(trend.clone()), None, f64::MIN)?, 64);
+        let smooth = explorer.grow(explorer.smooth()?, 64);
         let rivals = [explorer.fit(trend, None, f64::MIN), explorer.add_clear_jumps(&constant, &smooth)];
         let best = rivals
             .into_iter()

@@ -17,6 +17,8 @@ const SETTLED: f64 = 1e-10;
 const MOST_ROUNDS: usize = 40;
 /// A term whose log signal-to-noise ratio is below this changes no result.
 const UNSEEN: f64 = -23.0;
+/// The fewest terms on which a search looks for its starts.
+const ROUGH_TERMS: usize = 32;
 
 /// The sums of the rows over some terms, with y measured from `level`.
 pub(super) struct Dense {
@@ -147,6 +149,15 @@ impl Likelihood for Dense {
         let noise = self.sigma.unwrap_or(0.1 * self.spread()) / self.gram[(0, 0)].sqrt();
         let signal = self.level.abs().max(self.spread()).max(noise);
         Extent { terms: self.projections.len(), visible: self.visible, noise, signal }
+    }
+
+    fn rough(&self) -> Option<Self> {
+        let terms = (self.visible * 5 / 4).max(ROUGH_TERMS);
+        (2 * terms <= self.projections.len()).then(|| Self {
+            gram: Matrix::from_fn(terms, terms, |j, k| self.gram[(j, k)]),
+            projections: self.projections[..terms].to_vec(),
+            ..*self
+        })
     }
 
     fn evidence(&self, prior: &Prior, near: Option<&Solution>) -> Option<(f64, Solution)> {

@@ -3,7 +3,7 @@
 use eb_core::latent::Observations;
 
 use crate::explore::{BEHIND, Explorer};
-use crate::points::{LEAST_VARIANCE, Points};
+use crate::points::Points;
 use crate::shape::{Candidate, Shape, Trend, Waves};
 
 /// Waves grow this far before other explanations are tried.
@@ -14,11 +14,8 @@ const MANY_PARAMETERS: f64 = 16.0;
 const FAR_BEHIND: f64 = 200.0;
 /// A cycle slow enough for the first waves to follow must hold this share of what a line leaves.
 const SLOW_CYCLE_SHARE: f64 = 0.4;
-
-/// Whether nothing but rounding is left to explain.
-pub(super) fn is_exact(candidate: &Candidate) -> bool {
-    candidate.fitted.posterior.noise_variance < 1e3 * LEAST_VARIANCE
-}
+/// With fewer sites than this, a second thread gains less than knowing the best score early does.
+const THREADED_SITES: usize = 2000;
 
 /// Whether the waves stopped growing because they had enough terms.
 fn is_resolved(plain: &Candidate) -> bool {
@@ -80,24 +77,39 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
     });
     let line = explorer.fit(straight, None, f64::MIN)?;
     explorer.keep(&line);
-    if is_exact(&line) {
+    if line.is_exact {
         return Some(());
     }
     let smooth = explorer.fit(explorer.with_waves(explorer.trend.clone()), Some(&line), f64::MIN)?;
     explorer.bar = explorer.bar.max(smooth.score);
     let plain = explorer.grow(smooth.clone(), CHEAP_TERMS);
     explorer.bar = explorer.bar.max(plain.score);
-    if is_resolved(&plain) {
+    if plain.is_exact {
+        explorer.keep(&plain);
+        return Some(());
+    }
+    let cyclic = with_cycles(explorer, [&line, &smooth, &plain]);
+    explorer.bar = cyclic.iter().fold(explorer.bar, |bar, cyclic| bar.max(cyclic.score));
+
+    if is_resolved(&plain) && explorer.frame.sites.len() >= THREADED_SITES {
         // Neither half is dear enough to wait for the other's bar.
         let mut twin = explorer.twin();
-        rayon::join(
-            || try_additions(explorer, [&line, &smooth, &plain]),
-            || try_variations(&mut twin, &plain),
-        );
+        let additions = || {
+            let rivals = rivals(explorer, &smooth, &plain, cyclic);
+            polish(explorer, rivals);
+        };
+        rayon::join(additions, || try_variations(&mut twin, &plain));
         twin.kept.iter().for_each(|kept| explorer.keep(kept));
-    } else {
-        try_additions(explorer, [&line, &smooth, &plain]);
-        let grown = explorer.grow_if_promising(plain);
+        return Some(());
+    }
+    let rivals = rivals(explorer, &smooth, &plain, cyclic);
+    // Many terms cost least in plain waves, so these set the bar first if they promise to lead.
+    let is_first = !is_resolved(&plain) && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
+    let grown = is_first.then(|| explorer.grow_if_promising(plain.clone()));
+    explorer.bar = grown.iter().fold(explorer.bar, |bar, grown| bar.max(grown.score));
+    polish(explorer, rivals);
+    if !explorer.kept.iter().any(|kept| kept.is_exact) {
+        let grown = grown.unwrap_or_else(|| explorer.grow_if_promising(plain));
         try_variations(explorer, &grown);
     }
     Some(())
@@ -110,11 +122,14 @@ fn try_variations(explorer: &mut Explorer<'_, Points>, plain: &Candidate) {
     explorer.envelop(plain);
 }
 
-/// Cycles and local features, beside waves or alone.
-fn try_additions(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) {
-    let cyclic = with_cycles(explorer, [line, smooth, plain]);
+/// The curves with cycles or local features that can match `plain` while all have few terms.
+fn rivals(
+    explorer: &mut Explorer<'_, Points>,
+    smooth: &Candidate,
+    plain: &Candidate,
+    cyclic: Option<Candidate>,
+) -> Vec<Candidate> {
     let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(smooth);
-    explorer.bar = explorer.bar.max(start.score);
     let featured = with_features(explorer, smooth, start, plain);
 
     // Many terms are dear, so they go only to candidates that lead with few.
@@ -125,7 +140,12 @@ fn try_additions(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&C
     let rivals: Vec<Candidate> = rivals.map(|rival| explorer.grow(rival, CHEAP_TERMS)).collect();
     let lead = rivals.iter().map(|rival| rival.score).fold(plain.score, f64::max);
     explorer.bar = explorer.bar.max(lead);
-    for mut rival in rivals.into_iter().filter(|rival| rival.score > lead - BEHIND) {
+    rivals.into_iter().filter(|rival| rival.score > lead - BEHIND).collect()
+}
+
+/// Keeps each rival in its best form, beside waves and alone.
+fn polish(explorer: &mut Explorer<'_, Points>, rivals: Vec<Candidate>) {
+    for mut rival in rivals {
         if rival.score > explorer.floor() - FAR_BEHIND {
             rival = explorer.square_ramps(rival);
             rival = explorer.square_peaks(rival);
