@@ -210,3 +210,34 @@ fn the_histogram_is_on_the_scale_of_the_density() {
         assert!(largest_gap(&heights, &middles) < 0.06);
     }
 }
+
+/// A Metropolis chain repeats each value until a move is accepted.
+#[test]
+fn copies_are_not_taken_for_detail() {
+    for (distinct, acceptance) in [(600, 0.5), (600, 0.2), (40_000, 0.3)] {
+        let (values, stream) = (sample(distinct, 5, two_modes), &mut random::stream(6, 0));
+        let mut copies = || 1 + (random::uniform(stream).ln() / f64::ln(1.0 - acceptance)) as usize;
+        let chain: Vec<f64> = values.iter().flat_map(|&value| vec![value; copies()]).collect();
+        let (found, at) = (fit(&chain), grid(-3.0, 3.0));
+        // The effective size (Σc)²/Σc² of geometric counts.
+        let expected = distinct as f64 / (2.0 - acceptance);
+        assert!((found.size() / expected - 1.0).abs() < 0.2, "{distinct} {acceptance}: {}", found.size());
+        assert!(found.warnings()[0].contains("copies") && found.atoms().is_empty());
+        assert_eq!(modes(&found, &at), 2);
+        assert!(squared_error(&found, &at, two_modes_pdf) < 3.0 / expected);
+    }
+}
+
+#[test]
+fn rounding_is_not_taken_for_copies() {
+    for count in [300, 5000, 200_000] {
+        for step in [0.3, 0.03, 0.003, 1e-4] {
+            let rounded = sample(count, 7, |stream| (two_modes(stream) / step).round() * step);
+            let bent: Vec<f64> = rounded.iter().map(|x| (x + 5.0).ln()).collect();
+            for (kind, values) in [("even", rounded), ("bent", bent)] {
+                let size = fit(&values).size();
+                assert!(size > 0.7 * count as f64, "{count} {step} {kind}: {size}");
+            }
+        }
+    }
+}

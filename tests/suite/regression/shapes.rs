@@ -129,3 +129,16 @@ fn draws_have_the_moments_of_the_curve() {
     }
     assert!(greatest_gap(&draws[5], &found.draws(&at, 6, 1).unwrap()[5]) < 1e-12);
 }
+
+#[test]
+fn a_cycle_beyond_the_limit_is_named_and_counted_as_noise() {
+    let x = even(120_000);
+    let with_cycle = |cycles: f64| {
+        let curve = |x: f64| sine(x) + 0.5 * (std::f64::consts::TAU * cycles * x).sin();
+        fit(&x, &observe(&x, curve, 3, normal(0.3)))
+    };
+    let (followed, too_fast) = (with_cycle(3000.0), with_cycle(21_000.0));
+    assert!((followed.findings().cycles[0] * 3000.0 - 1.0).abs() < 1e-4 && followed.warnings().is_empty());
+    assert!(too_fast.findings().cycles.is_empty() && too_fast.warnings()[0].contains("--period"));
+    assert!(error(&too_fast, sine) < 0.01);
+}

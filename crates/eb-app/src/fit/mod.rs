@@ -247,7 +247,13 @@ impl Fit {
                 report = report.column(&format!("draw_{}", index + 1), draw);
             }
         }
-        Ok(report)
+        match report.columns.iter().find(|column| column.values.iter().any(|value| value.is_nan())) {
+            Some(column) => Err(Error::data(format!(
+                "the fit overflows in {:?}; rescale the data or the points",
+                column.name
+            ))),
+            None => Ok(report),
+        }
     }
 
     /// Adds the columns that every curve has.

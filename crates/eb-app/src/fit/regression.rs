@@ -74,11 +74,11 @@ pub(super) fn shape(fit: &Fit, model: &RegressionFit) -> String {
     let mut found = vec![format!("{kind}{axis}, {:.1} effective parameters", model.edf())];
     let unit = if fit.labels.dates { " days" } else { "" };
     found.extend(fit.period.map(|period| format!("period {period}{unit}")));
-    let mut name = |[one, many]: [&str; 2], values: Vec<String>| match values.len() {
-        0 => {}
-        count => {
-            found.push(format!("{} {}", if count == 1 { one } else { many }, listed(values.into_iter())))
-        }
+    let mut name = |[one, many]: [&str; 2], mut values: Vec<String>| {
+        // Several terms may make up one feature.
+        values.dedup();
+        let noun = if values.len() == 1 { one } else { many };
+        found.extend((!values.is_empty()).then(|| format!("{noun} {}", listed(values.into_iter()))));
     };
     name(["a cycle of", "cycles of"], findings.cycles.iter().map(|&period| short(period) + unit).collect());
     name(["a jump at", "jumps at"], findings.jumps.iter().map(|&x| fit.show(x)).collect());

@@ -3,13 +3,14 @@
 //! A bell is a hyperbolic law, exp(−c z²/(1 + √(1 + k z²))) with c = √(1 + 2k), whose variance is close to 1. It is
 //! normal at k = 0, near logistic at k = ½, and tends to the Laplace law. All bells share k.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::{FRAC_1_PI, TAU};
 
 use eb_core::latent::Matrix;
 use eb_core::numeric::simd::{self, vectorized};
 use serde::{Deserialize, Serialize};
 
 use crate::curve::Gaussian;
+use crate::shape::Angles;
 
 /// The level and log k come first.
 pub(super) const SHARED: usize = 2;
@@ -25,6 +26,17 @@ pub(super) struct Bells {
     pub parameters: Vec<f64>,
     /// On a circle, distances are chords.
     pub periodic: bool,
+}
+
+/// Half of the angle from `centre` to each `t`, by the shorter way round.
+fn half_angles(t: &[f64], centre: f64) -> Angles {
+    let mut turns = t.to_vec();
+    simd::apply(
+        &mut turns,
+        #[inline(always)]
+        |t| t - centre - (t - centre).round_ties_even(),
+    );
+    Angles::new(turns)
 }
 
 impl Bells {
@@ -51,7 +63,9 @@ impl Bells {
     pub fn distances(&self, t: &[f64], [_, centre, width]: Bell) -> Vec<f64> {
         let gain = width.recip();
         if self.periodic {
-            return t.iter().map(|t| gain * (PI * (t - centre - (t - centre).round())).sin() / PI).collect();
+            let mut sines = vec![0.0; t.len()];
+            half_angles(t, centre).sines(&mut sines);
+            return sines.into_iter().map(|sine| gain * FRAC_1_PI * sine).collect();
         }
         t.iter().map(|t| gain * (t - centre)).collect()
     }
@@ -115,7 +129,9 @@ impl Bells {
                 },
             );
             if self.periodic {
-                by_centre.iter_mut().zip(t).for_each(|(slope, t)| *slope *= (PI * (t - centre)).cos().abs());
+                let mut cosines = vec![0.0; t.len()];
+                half_angles(t, centre).cosines(&mut cosines);
+                by_centre.iter_mut().zip(cosines).for_each(|(slope, cosine)| *slope *= cosine);
             }
         }
         slopes.column_mut(0).fill(1.0);

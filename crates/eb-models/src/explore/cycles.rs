@@ -14,7 +14,7 @@ impl<D: Data> Explorer<'_, D> {
     /// `shape` with the strongest cycle that `fit` leaves unexplained, as a harmonic of one that it has or anew.
     /// The cycle must promise `least_power` nats.
     pub fn with_next_cycle(&self, shape: &Shape, fit: &Candidate, least_power: f64) -> Option<Shape> {
-        if self.frame.sites.periodic || fit.is_exact {
+        if !self.cycles || self.frame.sites.periodic || fit.is_exact {
             return None;
         }
         let ledger = self.ledger(fit);

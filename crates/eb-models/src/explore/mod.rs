@@ -31,6 +31,8 @@ pub(crate) struct Explorer<'a, D> {
     pub terms: (usize, usize),
     /// How many neighbouring sites could all be outliers; a peak must rest on more.
     pub suspect_sites: usize,
+    /// Whether cycles are looked for.
+    pub cycles: bool,
     /// The best score so far, here or under any other axis or noise.
     pub bar: f64,
     pub kept: Vec<Candidate>,

@@ -57,6 +57,11 @@ impl Periodogram {
         Self { crowding, ..Self::of_cells(&sums, sites - 1, variance) }
     }
 
+    /// The greatest power within one half cycle of a frequency.
+    pub fn power_near(&self, half_cycles: f64) -> f64 {
+        self.power.iter().skip((half_cycles as usize).saturating_sub(1)).take(4).copied().fold(0.0, f64::max)
+    }
+
     fn lone_threshold(&self) -> f64 {
         (self.power.len() as f64).ln() + LONE_PEAK
     }

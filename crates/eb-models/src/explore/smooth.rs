@@ -9,6 +9,8 @@ const STILL_LEARNING: f64 = 0.15;
 /// Past this many terms, growth that gains less than `SLIGHT` nats is the last.
 const DEAR_TERMS: usize = 128;
 const SLIGHT: f64 = 2.0;
+/// More terms cannot lose this many nats unless the search has failed.
+const FAILED: f64 = 50.0;
 /// Waves with this few effective parameters grow whatever [`Data::least_gain`] is.
 const FREE_PARAMETERS: f64 = 24.0;
 
@@ -90,18 +92,20 @@ impl<D: Data> Explorer<'_, D> {
             && candidate.score + 3.0 * last_gain.min(nats + 0.2 * terms as f64) > self.floor()
         {
             let (wanted, unused) = (wanted.min(most), wave_edf(&candidate) < terms as f64 / 3.0);
-            let resize = |waves: &mut Waves| {
-                waves.resize(wanted);
-                if unused || wanted > 3 * terms {
-                    // What is missing is far from what was found, so the evidence has a second maximum.
-                    waves.restart([waves.spectrum()[0].min(1.0), wanted as f64 / 2.0, 1.5]);
-                }
-            };
-            let Some(grown) =
+            let resized = |afresh: bool| {
+                let resize = |waves: &mut Waves| {
+                    waves.resize(wanted);
+                    if afresh {
+                        waves.restart([waves.spectrum()[0].min(1.0), wanted as f64 / 2.0, 1.5]);
+                    }
+                };
                 self.fit(candidate.fitted.shape.clone().editing(resize), Some(&candidate), f64::MIN)
-            else {
-                break;
             };
+            // Where what is missing is far from what was found, the evidence has a second maximum.
+            let is_far = unused || wanted > 3 * terms;
+            // Waves that were far too few have an absurd size, from which more of them may not recover.
+            let grown = resized(is_far).filter(|grown| is_far || grown.score > candidate.score - FAILED);
+            let Some(grown) = grown.or_else(|| (!is_far).then(|| resized(true)).flatten()) else { break };
             let gain = grown.score - candidate.score;
             let price =
                 self.frame.data.least_gain() * (wave_edf(&grown) - wave_edf(&candidate).max(FREE_PARAMETERS));

@@ -5,8 +5,9 @@ use eb_core::numeric::simd::dot;
 use eb_core::search::Stop;
 
 use super::Explorer;
+use super::features::feature_count;
 use super::smooth::{wave_edf, waves};
-use crate::shape::{Basis, Candidate, Data, Shape, Sites, Warp, Waves};
+use crate::shape::{Basis, Candidate, Data, Shape, Sites, Step, Warp, Waves};
 
 /// Up to this many terms a warp is cheaper to fit than to rule out.
 const ALWAYS_WARPED_TERMS: usize = 64;
@@ -16,6 +17,8 @@ const MOST_WARPED_TERMS: usize = 384;
 const MOST_WARP_TERMS: usize = 48;
 /// The nats that a warp must gain for a more flexible one to be tried.
 const PROMISING: f64 = 3.0;
+/// A warp that trails with this many times the parameters of a curve with jumps will not catch up.
+const MORE_COMPLEX: f64 = 2.0;
 /// A first guess of the log pace of a warp, as a multiple of the log of the local energy.
 const PACE_OF_ENERGY: f64 = 0.35;
 
@@ -93,9 +96,16 @@ impl<D: Data> Explorer<'_, D> {
         }
     }
 
-    /// Many terms on a warp are dear, so they go only to one that is in the running or has helped `plain`.
-    fn grow_warped(&self, warped: Candidate, plain: &Candidate) -> Candidate {
-        let is_promising = warped.score > (self.floor() - PROMISING).min(plain.score + PROMISING);
+    /// Many terms on a warp are dear, so they go only to one that is in the running, or has helped `plain` and
+    /// is not already far more complex than a leader made mostly of jumps.
+    pub fn grow_warped(&self, warped: Candidate, plain: &Candidate) -> Candidate {
+        let is_outdone = |leader: &Candidate| {
+            let shape = &leader.fitted.shape;
+            2 * shape.all::<Step>().count() > feature_count(shape)
+                && warped.fitted.edf() > MORE_COMPLEX * leader.fitted.edf()
+        };
+        let is_promising = warped.score > self.floor() - PROMISING
+            || warped.score > plain.score + PROMISING && !self.kept.iter().any(is_outdone);
         if is_promising { self.grow(warped, MOST_WARPED_TERMS) } else { warped }
     }
 

@@ -140,7 +140,7 @@ pub(super) fn estimate(sample: &Sample<'_>) -> Result<Estimate> {
         sigma,
         edf,
         findings: Findings::of(best, &profile),
-        warnings: warnings(&search, best),
+        warnings: warnings(sample, &search, best),
         profile: sample.settings.profiled.then(|| evidence_profile(&search, &entries)).flatten(),
         noise: profile,
         posterior: Posterior::Average(average),

@@ -11,8 +11,9 @@ use super::pass::{CellSums, Guide, Precision, Residuals};
 use crate::explore::Periodogram;
 use crate::rows::{Cells, Columns, Reduction, Rows};
 
-/// These resolve 16,000 cycles over the data.
-const MOST_TEETH: usize = 1 << 15;
+/// The fastest cycle that is followed repeats this often over the data, which takes two teeth each time.
+pub(super) const MOST_CYCLES: usize = 1 << 14;
+const MOST_TEETH: usize = 2 * MOST_CYCLES;
 const CELLS_PER_CYCLE: f64 = 5.0;
 /// With this many rows to a cell, residuals about its own line have nearly the noise's law.
 const FULL_CELL: f64 = 16.0;
@@ -66,6 +67,8 @@ impl Reduction for Comb {
 pub(super) enum Inside {
     /// A cycle, which these even cells follow.
     Cycle(Arc<Cells>),
+    /// A cycle with more than [`MOST_CYCLES`] repeats.
+    FastCycle,
     /// Noise, and its residuals if the cells are full enough for them to be telling.
     Noise(Option<Vec<Group>>),
 }
@@ -91,16 +94,28 @@ pub(super) fn look_inside(rows: &dyn Rows, first: Residuals, sums: &[CellSums]) 
     let (min, max) = (first.cells.edges()[0], first.cells.edges()[first.cells.count()]);
     // With more teeth than rows, an even design would show each frequency twice.
     let teeth = (count as usize).next_power_of_two().min(MOST_TEETH);
-    let combed =
-        Comb { residuals: Residuals { guides, ..first }, teeth: Cells::even(min, max, teeth) }.run(rows)?;
-    let line =
-        Periodogram::of_cells(&combed.teeth, teeth.min(count as usize) - 1, |_| weight).line(EVEN_CELLS / 2);
+    let residuals = Residuals { guides, ..first };
+    let comb = |teeth: usize| -> Result<(Periodogram, Histogram)> {
+        let combed = Comb { residuals: residuals.clone(), teeth: Cells::even(min, max, teeth) }.run(rows)?;
+        Ok((
+            Periodogram::of_cells(&combed.teeth, teeth.min(count as usize) - 1, |_| weight),
+            combed.histogram,
+        ))
+    };
+    let (periodogram, histogram) = comb(teeth)?;
+    let line = periodogram.line(EVEN_CELLS / 2);
+    // A cycle faster than the teeth shows at a false frequency, which moves with their number.
+    if let Some((half_cycles, power)) = line.filter(|_| count > teeth as f64)
+        && comb(teeth * 3 / 2)?.0.power_near(half_cycles) < 0.25 * power
+    {
+        return Ok(Inside::FastCycle);
+    }
     Ok(match line {
         Some((half_cycles, _)) => Inside::Cycle(Arc::new(Cells::even(
             min,
             max,
             (CELLS_PER_CYCLE * 0.5 * half_cycles).round() as usize,
         ))),
-        None => Inside::Noise((count >= FULL_CELL * sums.len() as f64).then(|| combed.histogram.groups())),
+        None => Inside::Noise((count >= FULL_CELL * sums.len() as f64).then(|| histogram.groups())),
     })
 }

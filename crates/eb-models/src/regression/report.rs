@@ -6,6 +6,7 @@ use eb_core::prior::Description;
 use eb_core::search::Stop;
 
 use super::Response;
+use super::comb::MOST_CYCLES;
 use super::histogram::{Group, distribution, mean};
 use super::noise::Tails;
 use super::pass::Precision;
@@ -89,15 +90,25 @@ pub(super) fn describe(Entry { version, candidate }: &Entry) -> Description {
     Description::new("auto", values.into_iter().flatten())
 }
 
-pub(super) fn warnings(search: &Search<'_>, Entry { version, candidate }: &Entry) -> Vec<String> {
-    let is_at_limit =
-        candidate.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() >= MOST_TERMS);
-    let wants_more =
-        is_at_limit && search.explorer(version, &candidate.fitted.axis).wanted_terms(candidate).is_some();
-    let warning = format!(
-        "the curve has detail finer than {MOST_TERMS} terms can follow, which the band counts as doubt; fit a shorter stretch to see it"
-    );
-    wants_more.then_some(warning).into_iter().collect()
+pub(super) fn warnings(
+    sample: &Sample<'_>,
+    search: &Search<'_>,
+    Entry { version, candidate }: &Entry,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if candidate.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() >= MOST_TERMS)
+        && search.explorer(version, &candidate.fitted.axis).wanted_terms(candidate).is_some()
+    {
+        warnings.push(format!(
+            "the curve has detail finer than {MOST_TERMS} terms can follow, which the band counts as doubt; fit a shorter stretch to see it"
+        ));
+    }
+    if sample.has_fast_cycle {
+        warnings.push(format!(
+            "a cycle repeats more than the limit of {MOST_CYCLES} times, and is counted as noise; to see it, give its --period or fit a shorter stretch"
+        ));
+    }
+    warnings
 }
 
 /// The evidence against τ for the best candidate that has waves, with all else held.

@@ -38,6 +38,8 @@ pub(super) struct Sample<'a> {
     pub sums: ResidualSums,
     /// The residuals about each cell's own line.
     pub within_cells: Option<Vec<Group>>,
+    /// Whether the rows hold a cycle too fast for the cells.
+    pub has_fast_cycle: bool,
     /// The first pass's sites, and their x.
     pub sites: Vec<Site>,
     pub x: Vec<f64>,
@@ -134,6 +136,7 @@ impl<'a> Sample<'a> {
             guides,
             sums,
             within_cells,
+            has_fast_cycle: false,
             sites,
             x,
             axes,
@@ -150,6 +153,7 @@ impl<'a> Sample<'a> {
                     sample.residuals(sample.guides.clone(), precision, None),
                     &sample.sums.cells,
                 )? {
+                    Inside::FastCycle => sample.has_fast_cycle = true,
                     Inside::Noise(residuals) => sample.within_cells = residuals,
                     Inside::Cycle(cells) => {
                         sample.cells = cells;

@@ -79,6 +79,7 @@ impl<'a> Arena<'a> {
             spectrum,
             terms: (FIRST_TERMS, self.most_terms()),
             suspect_sites: 1,
+            cycles: true,
             bar: bar + self.cost,
             kept: Vec::new(),
         }

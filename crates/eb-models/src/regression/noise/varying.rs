@@ -114,6 +114,7 @@ impl Squares {
             spectrum,
             terms: (12, 64),
             suspect_sites: 1,
+            cycles: false,
             bar: f64::MIN,
             kept: Vec::new(),
         };

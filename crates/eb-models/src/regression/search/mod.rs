@@ -101,6 +101,8 @@ impl<'a> Search<'a> {
             spectrum,
             terms,
             suspect_sites,
+            // The cells would show a cycle that is too fast for them at false frequencies.
+            cycles: !self.sample.has_fast_cycle,
             bar: self.bar(),
             kept: Vec::new(),
         }

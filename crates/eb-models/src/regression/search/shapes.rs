@@ -18,14 +18,19 @@ const SLOW_CYCLE_SHARE: f64 = 0.4;
 const THREADED_SITES: usize = 2000;
 
 /// Whether the waves stopped growing because they had enough terms.
-fn is_resolved(plain: &Candidate) -> bool {
-    plain.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() < CHEAP_TERMS)
+fn is_resolved(explorer: &Explorer<'_, Points>, plain: &Candidate) -> bool {
+    let Some(terms) = plain.fitted.shape.first::<Waves>().map(Waves::terms) else { return false };
+    // The last small step up to the limit gains nothing where far more terms are needed.
+    let is_spent = 3 * terms > 2 * CHEAP_TERMS && plain.fitted.edf() > terms as f64;
+    terms < CHEAP_TERMS && !(is_spent && explorer.promise(plain) > plain.score + FAR_BEHIND)
 }
 
 /// The best curve with cycles, if there is one. `smooth` has few waves, and `plain` as many as it wanted.
 fn with_cycles(explorer: &Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) -> Option<Candidate> {
-    let (fresh, rival) =
-        (explorer.with_waves(explorer.trend.clone()), if is_resolved(plain) { plain } else { smooth });
+    let (fresh, rival) = (
+        explorer.with_waves(explorer.trend.clone()),
+        if is_resolved(explorer, plain) { plain } else { smooth },
+    );
     let fit = |shape: Shape| {
         let first = explorer
             .fit(shape, Some(smooth), smooth.score - BEHIND)
@@ -52,11 +57,11 @@ fn with_features(
     plain: &Candidate,
 ) -> Option<Candidate> {
     let is_complex = plain.fitted.edf() > MANY_PARAMETERS;
-    let traded = is_resolved(plain).then(|| explorer.trade_waves_for_feature(start)).flatten();
+    let traded = is_resolved(explorer, plain).then(|| explorer.trade_waves_for_feature(start)).flatten();
     if let Some(traded) = traded.as_ref().filter(|traded| traded.score > plain.score + BEHIND) {
         return explorer.pursue(traded, usize::MAX).or(Some(traded.clone()));
     }
-    if is_resolved(plain) && !explorer.has_leads(plain) {
+    if is_resolved(explorer, plain) && !explorer.has_leads(plain) {
         return traded;
     }
     let stepped = is_complex
@@ -91,20 +96,27 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
     let cyclic = with_cycles(explorer, [&line, &smooth, &plain]);
     explorer.bar = cyclic.iter().fold(explorer.bar, |bar, cyclic| bar.max(cyclic.score));
 
-    if is_resolved(&plain) && explorer.frame.sites.len() >= THREADED_SITES {
-        // Neither half is dear enough to wait for the other's bar.
+    if is_resolved(explorer, &plain) && explorer.frame.sites.len() >= THREADED_SITES {
+        // While it has few terms, neither half is dear enough to wait for the other's bar.
         let mut twin = explorer.twin();
+        twin.terms.1 = twin.terms.1.min(CHEAP_TERMS);
         let additions = || {
             let rivals = rivals(explorer, &smooth, &plain, cyclic);
             polish(explorer, rivals);
         };
         rayon::join(additions, || try_variations(&mut twin, &plain));
-        twin.kept.iter().for_each(|kept| explorer.keep(kept));
+        for kept in twin.kept {
+            let is_cut_short =
+                kept.fitted.shape.first::<Waves>().is_some_and(|waves| waves.terms() >= CHEAP_TERMS);
+            let kept = if is_cut_short { explorer.grow_warped(kept, &plain) } else { kept };
+            explorer.keep(&kept);
+        }
         return Some(());
     }
     let rivals = rivals(explorer, &smooth, &plain, cyclic);
     // Many terms cost least in plain waves, so these set the bar first if they promise to lead.
-    let is_first = !is_resolved(&plain) && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
+    let is_first =
+        !is_resolved(explorer, &plain) && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
     let grown = is_first.then(|| explorer.grow_if_promising(plain.clone()));
     explorer.bar = grown.iter().fold(explorer.bar, |bar, grown| bar.max(grown.score));
     polish(explorer, rivals);
