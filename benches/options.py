@@ -161,7 +161,9 @@ def through_crate(case: Options) -> float:
     return float(subprocess.check_output(call, timeout=LONGEST_SECONDS))
 
 
-def time_fit(command: str, columns: Columns, options: Options, folder: Path) -> dict[str, Callable[[], float]]:
+def time_fit(
+    command: str, columns: Columns, options: Options, folder: Path
+) -> dict[str, Callable[[], float]]:
     model = {name: value for name, value in options.items() if name not in (*REPORT_OPTIONS, "at", "plot")}
     report = {name: value for name, value in options.items() if name in REPORT_OPTIONS}
     at = np.linspace(0, 1, options["at"]) if "at" in options else None

@@ -81,13 +81,16 @@ pub struct Maximum<S> {
 
 const RETRIES: usize = 8;
 
-/// Scans `starts`, and polishes the best. `None` if the objective has a value at none of them.
+/// Scans `starts`, and polishes the best. `None` if a range is empty, or the objective has a value at no start.
 pub fn maximize<O: Objective>(
     objective: &O,
     ranges: &[Range],
     starts: impl IntoIterator<Item = Vec<f64>>,
     stop: Stop,
 ) -> Option<Maximum<O::State>> {
+    if !ranges.iter().all(|range| range.lower <= range.upper) {
+        return None;
+    }
     let evaluate = |mut point: Vec<f64>, near: Option<&O::State>| {
         point.iter_mut().zip(ranges).for_each(|(x, range)| *x = x.clamp(range.lower, range.upper));
         let (value, state) = objective.evaluate(&point, near).filter(|(value, _)| value.is_finite())?;

@@ -77,11 +77,11 @@ mod _core {
         from_bytes, load, main,
         report::Figure,
         rows::{merge, run_job},
+        work::note_fork,
     };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        crate::work::note_first_process();
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -1,8 +1,8 @@
 //! Runs Rust work without the GIL, while Ctrl-C is still heard.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use eb_app::{Progress, Result, with_threads};
@@ -14,15 +14,17 @@ use crate::convert::raise;
 pub const BRIEF: usize = 1_000_000;
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-static FIRST_PROCESS: LazyLock<u32> = LazyLock::new(std::process::id);
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
-pub fn note_first_process() {
-    LazyLock::force(&FIRST_PROCESS);
+/// To be called in a forked child.
+#[pyfunction]
+pub fn note_fork() {
+    IS_FORKED.store(true, Relaxed);
 }
 
 /// A forked child inherits the shared pool without its threads, and would wait for them for ever.
 fn thread_count(asked: Option<i64>) -> Option<usize> {
-    let is_forked = *FIRST_PROCESS != std::process::id();
+    let is_forked = IS_FORKED.load(Relaxed);
     let for_child = || is_forked.then(|| std::thread::available_parallelism().map_or(1, usize::from));
     asked.map(|count| usize::try_from(count).unwrap_or(0)).or_else(for_child)
 }

@@ -1,5 +1,6 @@
 //! Values such as −99.99 that stand for "missing" without saying so.
 
+use eb_core::numeric::simd::range_and_sum;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -42,12 +43,11 @@ impl Extremes {
         if column.len() > ROWS_A_TASK {
             return column.par_chunks(ROWS_A_TASK).map(Self::of).reduce(|| Self::NONE, Self::merge);
         }
-        let mut values = eb_core::numeric::simd::vectorized(
-            #[inline(always)]
-            || range(column),
-        );
+        let mut values = range_and_sum(column).0;
         if !column.is_empty() && values.iter().any(|value| value.is_infinite()) {
-            values = range(&column.iter().copied().filter(|value| value.is_finite()).collect::<Vec<_>>());
+            values =
+                range_and_sum(&column.iter().copied().filter(|value| value.is_finite()).collect::<Vec<_>>())
+                    .0;
         }
         let count = |end: f64| {
             if looks_like_sentinel(end) { column.iter().filter(|&&value| value == end).count() } else { 0 }
@@ -66,24 +66,6 @@ impl Extremes {
         };
         Self { values, counts: [0, 1].map(count) }
     }
-}
-
-/// The least and greatest values, passing over NaN.
-#[inline(always)]
-fn range(column: &[f64]) -> [f64; 2] {
-    const LANES: usize = 16;
-    let (blocks, rest) = column.as_chunks::<LANES>();
-    let (mut least, mut most) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-    for block in blocks {
-        for lane in 0..LANES {
-            least[lane] = if block[lane] < least[lane] { block[lane] } else { least[lane] };
-            most[lane] = if block[lane] > most[lane] { block[lane] } else { most[lane] };
-        }
-    }
-    [
-        least.iter().chain(rest).fold(f64::INFINITY, |a, &b| a.min(b)),
-        most.iter().chain(rest).fold(f64::NEG_INFINITY, |a, &b| a.max(b)),
-    ]
 }
 
 /// Nothing but nines, or a known fill value; also after rounding to single precision.

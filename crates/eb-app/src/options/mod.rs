@@ -1,11 +1,13 @@
 //! The options of the commands. An option that does not apply is refused by name.
 
+mod estimator;
 mod model;
 mod prior;
 mod report;
 
-pub(crate) use model::Settings;
-pub use model::{CommonOptions, DenoiseOptions, DensityOptions, Estimator, Kind, RegressOptions};
+pub use estimator::Estimator;
+pub(crate) use estimator::Settings;
+pub use model::{CommonOptions, DenoiseOptions, DensityOptions, Kind, RegressOptions};
 pub use prior::PriorOptions;
 pub(crate) use report::MOST_POINTS;
 pub use report::ReportOptions;

@@ -133,6 +133,29 @@ pub fn sum(values: &[f64]) -> f64 {
     lanes.iter().chain(rest).sum()
 }
 
+/// The least and the greatest value, passing over NaN, and the sum, which is finite only if every value is.
+pub fn range_and_sum(values: &[f64]) -> ([f64; 2], f64) {
+    const LANES: usize = 16;
+    vectorized(
+        #[inline(always)]
+        move || {
+            let (blocks, rest) = values.as_chunks::<LANES>();
+            let (mut least, mut most, mut sums) =
+                ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], [0.0; LANES]);
+            for block in blocks {
+                for k in 0..LANES {
+                    least[k] = if block[k] < least[k] { block[k] } else { least[k] };
+                    most[k] = if block[k] > most[k] { block[k] } else { most[k] };
+                    sums[k] += block[k];
+                }
+            }
+            let least = least.iter().chain(rest).fold(f64::INFINITY, |a, &b| a.min(b));
+            let most = most.iter().chain(rest).fold(f64::NEG_INFINITY, |a, &b| a.max(b));
+            ([least, most], sums.iter().chain(rest).sum())
+        },
+    )
+}
+
 /// Σ aᵢbᵢ over the shorter slice. The width of the processor's vectors can change the last digits.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     struct Dot<'a>(&'a [f64], &'a [f64]);

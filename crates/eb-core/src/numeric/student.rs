@@ -9,8 +9,15 @@ const MANY: f64 = 60.0;
 /// Above this the law is normal to rounding.
 const ALL_BUT_NORMAL: f64 = 1e15;
 
-/// P(T ≤ t).
+/// The fewest degrees of freedom.
+const LEAST: f64 = 0.01;
+
+/// P(T ≤ t); NaN for fewer than 0.01 degrees of freedom.
 pub fn cdf(t: f64, freedom: f64) -> f64 {
+    // The incomplete beta function would never return.
+    if t.is_nan() || !(LEAST..).contains(&freedom) {
+        return f64::NAN;
+    }
     if freedom > MANY && t * t < freedom {
         let freedom = freedom.min(ALL_BUT_NORMAL);
         let (y, b) = ((freedom - 0.5) * (t * t / freedom).ln_1p(), 48.0 * (freedom - 0.5).powi(2));
@@ -48,6 +55,7 @@ mod tests {
         assert!((quantile(0.975, 1.0) - (0.475 * std::f64::consts::PI).tan()).abs() < 1e-9);
         assert!((cdf(-1.5, 2.0) - (0.5 - 0.75 / 4.25_f64.sqrt())).abs() < 1e-13);
         assert!((quantile(1e-4, MANY) - quantile(1e-4, MANY + 1e-9)).abs() < 1e-8);
+        assert!(cdf(f64::NAN, 3.0).is_nan() && cdf(1.0, 5e-324).is_nan());
         assert_eq!(quantile(0.9, f64::INFINITY), normal::quantile(0.9));
     }
 }

@@ -9,10 +9,8 @@ use eb_core::numeric::{GaussLegendre, normal};
 use super::bins::{Bins, Blur};
 use super::support::Support;
 use crate::points::Points;
-use crate::shape::Data;
+use crate::shape::{Data, LEVEL_VARIANCE};
 
-/// The prior variance of the level, as in [`crate::shape::Trend::Level`].
-pub(super) const LEVEL_VARIANCE: f64 = 100.0;
 /// Errors beyond this many standard deviations are left out of the windows.
 const ERROR_REACH: f64 = 6.0;
 

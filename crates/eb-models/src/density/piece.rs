@@ -60,6 +60,7 @@ impl Piece {
             && self.bins.is_whole()
             && !self.members.is_empty()
             && self.members.iter().chain(&self.guard).all(Member::is_whole)
+            && self.members.iter().all(|member| member.support.holds(&self.bins))
     }
 
     /// The variance of the density's square root at `at`: for pointwise intervals, and for a simultaneous band.

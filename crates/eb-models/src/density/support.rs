@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
 use super::ends::End;
-
 use super::scale::Scale;
 use super::table::{Table, Tail};
 use crate::shape::Axis;
@@ -50,6 +49,12 @@ impl Support {
         };
         let bounds = self.scale.all(&self.bounds);
         [limit(0, -padding).max(bounds[0]), limit(1, 1.0 + padding).min(bounds[1])]
+    }
+
+    /// Whether it leaves room for `bins`.
+    pub fn holds(&self, bins: &Bins) -> bool {
+        let [low, high] = self.limits(bins.size());
+        low <= high
     }
 
     /// The edges in t of `bins` and of the empty cells beyond them, and the number of those that come first.

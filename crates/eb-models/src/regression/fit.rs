@@ -161,7 +161,7 @@ impl RegressionFit {
     pub fn check(&self) -> Result<()> {
         let is_whole = self.estimate.posterior.is_whole()
             && self.estimate.noise.is_whole()
-            && self.estimate.reach.freedom > 0.0;
+            && self.estimate.reach.freedom >= 1.0;
         if is_whole { Ok(()) } else { Err(Error::data("the parts of the fit do not agree in size")) }
     }
 
@@ -219,7 +219,7 @@ impl RegressionFit {
             order,
             frequency: &|x| posterior.frequency(x),
         };
-        let points = (64 + 8 * self.edf() as usize).min(4096);
+        let points = (64.0 + 8.0 * self.edf().floor()).clamp(64.0, 4096.0) as usize;
         let grid =
             self.folded(&eb_core::numeric::linspace(self.range.0, self.range.1, points).collect::<Vec<_>>())?;
         let reach = Reach { length: derivative.tube_length(&grid), ..self.estimate.reach };

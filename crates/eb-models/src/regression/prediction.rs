@@ -29,7 +29,11 @@ impl NoiseProfile {
     }
 
     pub fn is_whole(&self) -> bool {
-        !self.x.is_empty() && self.x.len() == self.scale.len() && self.values.len() == self.shares.len()
+        !self.x.is_empty()
+            && self.x.len() == self.scale.len()
+            && self.values.len() == self.shares.len()
+            && self.shares.iter().all(|share| !share.is_nan())
+            && self.shares.is_sorted()
     }
 
     fn scale_at(&self, x: f64) -> f64 {

@@ -1,6 +1,6 @@
 //! The first pass: counts the rows, checks their values and finds each column's range.
 
-use eb_core::numeric::simd::vectorized;
+use eb_core::numeric::simd::range_and_sum;
 use eb_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,6 @@ use super::{Columns, Reduction};
 
 /// Rows are checked a block at a time, and one by one only in a block that has something amiss.
 const BLOCK: usize = 2048;
-const LANES: usize = 16;
 
 /// The values that a column may hold.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -92,25 +91,8 @@ impl Extent {
 
     /// The sum is finite only if every value is.
     fn of(values: &[f64]) -> Self {
-        vectorized(
-            #[inline(always)]
-            || {
-                let (blocks, rest) = values.as_chunks::<LANES>();
-                let (mut min, mut max, mut sum) =
-                    ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], [0.0; LANES]);
-                for block in blocks {
-                    for k in 0..LANES {
-                        min[k] = if block[k] < min[k] { block[k] } else { min[k] };
-                        max[k] = if block[k] > max[k] { block[k] } else { max[k] };
-                        sum[k] += block[k];
-                    }
-                }
-                let mut extent = Self::default();
-                (0..LANES).for_each(|k| extent.merge(Self { min: min[k], max: max[k], sum: sum[k] }));
-                rest.iter().for_each(|&value| extent.add(value));
-                extent
-            },
-        )
+        let ([min, max], sum) = range_and_sum(values);
+        Self { min, max, sum }
     }
 }
 

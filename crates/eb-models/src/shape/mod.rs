@@ -31,8 +31,8 @@ pub(crate) use ramp::Ramp;
 use serde::{Deserialize, Serialize};
 pub(crate) use step::Step;
 pub(crate) use sum::{Place, Shape};
-pub(crate) use trend::Trend;
-pub(crate) use trig::Angles;
+pub(crate) use trend::{LEVEL_VARIANCE, Trend};
+pub(crate) use trig::{Angles, orthonormal};
 pub(crate) use warp::Warp;
 pub(crate) use waves::{Spectrum, Waves};
 

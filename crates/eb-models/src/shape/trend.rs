@@ -7,7 +7,7 @@ use super::axis::beyond;
 use super::{Basis, Sites, fixed_variances};
 
 /// Wide enough to leave the level to the data.
-const LEVEL_VARIANCE: f64 = 100.0;
+pub(crate) const LEVEL_VARIANCE: f64 = 100.0;
 /// A line with this slope has the variance of the standardised data; beside waves it is expected to have less.
 const SLOPE_VARIANCE: f64 = 12.0;
 const PART_SLOPE_VARIANCE: f64 = 5.0;

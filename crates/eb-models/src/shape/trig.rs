@@ -1,7 +1,8 @@
 //! Cosines and sines of all multiples of an angle, by recurrence.
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, SQRT_2};
 
+use eb_core::numeric::Matrix;
 use eb_core::numeric::simd::{self, polynomial, vectorized};
 
 /// The Taylor series of sin(πx)/x in x², good to rounding for |x| ≤ ½.
@@ -19,6 +20,25 @@ const SINE: [f64; 11] = {
 fn cos_pi(x: f64) -> f64 {
     let from_zero = 0.5 - (x - 2.0 * (0.5 * x).round_ties_even()).abs();
     from_zero * polynomial(from_zero * from_zero, &SINE)
+}
+
+/// The first `terms` functions of the orthonormal basis on [0, 1], a column each: 1, √2 cos πu, √2 cos 2πu, …;
+/// on a circle, 1, √2 cos 2πu, √2 sin 2πu, √2 cos 4πu, …
+pub(crate) fn orthonormal(places: &[f64], terms: usize, periodic: bool) -> Matrix {
+    let mut values = Matrix::zeros(places.len(), terms);
+    if periodic {
+        let pairs = terms / 2;
+        let mut both = Matrix::zeros(places.len(), 2 * pairs);
+        Angles::new(places.iter().map(|u| 2.0 * u).collect()).both(both.block_mut(0..2 * pairs));
+        for j in 1..terms {
+            values.column_mut(j).copy_from_slice(both.column((j - 1) / 2 + pairs * ((j - 1) % 2)));
+        }
+    } else {
+        Angles::new(places.to_vec()).cosines(values.block_mut(1..terms));
+    }
+    values.block_mut(1..terms).iter_mut().for_each(|value| *value *= SQRT_2);
+    values.column_mut(0).fill(1.0);
+    values
 }
 
 /// Angles, in half turns.

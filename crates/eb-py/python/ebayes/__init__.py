@@ -7,13 +7,18 @@
 >>> lower, upper = fit.interval([0.25, 0.5])
 """
 
-from . import theory
+import os
+
+from . import _core, theory
 from ._core import __version__
 from ._errors import DataError, Error, FitWarning, UsageError
 from ._fits import DenoiseFit, DensityFit, Fit, Groups, RegressionFit, load
 from ._fitting import denoise, density, regress
 from ._report import Report
 from .theory import simulate
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_core.note_fork)
 
 __all__ = [
     "DataError",

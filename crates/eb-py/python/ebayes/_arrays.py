@@ -10,6 +10,7 @@ from ._errors import DataError, UsageError
 
 Floats = NDArray[np.float64]
 
+_DOUBLE = np.dtype(np.float64)
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01")
 _MICROSECONDS_A_DAY = 86_400e6
@@ -38,7 +39,7 @@ def _from_objects(array: NDArray[Any]) -> NDArray[Any]:
 
 def numbers(values: Any, name: str) -> tuple[Floats, bool]:
     """Doubles of any shape, and whether they were dates. Dates become days since 1970, and durations days."""
-    if type(values) is np.ndarray and values.dtype == np.float64:
+    if type(values) is np.ndarray and values.dtype == _DOUBLE:
         return values, False
     try:
         if getattr(getattr(values, "dtype", None), "tz", None) is not None:
@@ -68,7 +69,7 @@ def check_column_shape(shape: tuple[Any, ...], name: str) -> None:
 
 def check_lengths(lengths: dict[str, int]) -> None:
     """Refuse columns, by name, that differ in length."""
-    if len(set(lengths.values())) > 1:
+    if len(lengths) > 1 and len(set(lengths.values())) > 1:
         raise DataError(
             "the lengths differ: " + ", ".join(f"{name} has {rows}" for name, rows in lengths.items())
         )
@@ -82,6 +83,8 @@ def flat(array: Floats) -> Floats:
 
 def column(values: Any, name: str) -> tuple[Floats, bool]:
     """Like `numbers`, for one column. Only x may hold dates."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype == _DOUBLE and values.flags.carray:
+        return values, False
     array, dates = numbers(values, name)
     check_column_shape(array.shape, name)
     if dates and name != "x":

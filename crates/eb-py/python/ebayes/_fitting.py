@@ -70,11 +70,15 @@ def _fit(kind: str, given: dict[str, Any], data: Any, options: dict[str, Any]) -
     rows = (source, names, (labels["x"], labels["y"], dates))
 
     threads = options.pop("threads", None)
-    report = {name: options.pop(name) for name in _REPORT_OPTIONS.intersection(options)}
+    report = {}
+    for name in _REPORT_OPTIONS.intersection(options):
+        report[name] = options.pop(name)
     core = _core.fit(kind, rows, weights, options, threads)
     fit = wrap(core, rows, report)
-    failures = [f"group {name!r} could not be fitted: {why}" for name, why in core.failures()]
-    warn(failures + core.warnings(), stacklevel=4)
+    if names is not None:
+        warn([f"group {name!r} could not be fitted: {why}" for name, why in core.failures()], stacklevel=4)
+    if messages := core.warnings():
+        warn(messages, stacklevel=4)
     return fit
 
 

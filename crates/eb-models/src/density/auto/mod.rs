@@ -1,6 +1,7 @@
 //! The default: each cluster gets the average, by evidence, of the candidates that a search finds.
 
 mod arena;
+mod growth;
 mod mixer;
 mod search;
 

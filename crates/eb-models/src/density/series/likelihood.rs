@@ -12,10 +12,10 @@ use eb_core::{Extent, Likelihood, Method};
 use super::sampler::{self, log_ratio};
 use super::{LEAST_TERMS, Series, basis, last_visible};
 use crate::density::bins::{Bins, Blur};
-use crate::density::counts::{Counts, LEVEL_VARIANCE};
+use crate::density::counts::Counts;
 use crate::density::support::Support;
 use crate::points::Points;
-use crate::shape::Data;
+use crate::shape::{Data, LEVEL_VARIANCE, orthonormal};
 
 /// The sites at which c(θ) is summed, for each term.
 const SITES_PER_TERM: usize = 3;
@@ -100,10 +100,9 @@ impl<'a> LogLinear<'a> {
             Blur::None => sufficient(means, bins.size(), support),
             _ => Counts::new(bins, support, (SITES_PER_TERM * means.len()) as f64),
         };
-        let mut with_level = Matrix::from_column(vec![1.0; data.positions().len()]);
-        with_level.append(&basis(data.positions(), means.len(), support.periodic));
+        let basis = orthonormal(data.positions(), means.len() + 1, support.periodic);
         let visible = last_visible(&means[..means.len() / 2], bins.size());
-        Self { data, basis: with_level, means, bins, support, visible }
+        Self { data, basis, means, bins, support, visible }
     }
 
     fn terms(&self) -> usize {
@@ -115,7 +114,7 @@ impl<'a> LogLinear<'a> {
         let terms = prior.as_sieve().map_or(self.terms(), |sieve| sieve.terms.min(self.terms()));
         let most = MOST_SIGNAL / self.data.information();
         // The floor keeps products of small variances out of the slow subnormal range.
-        let own = prior.variances(terms).into_iter().map(|variance| variance.clamp(1e-40, most));
+        let own = prior.variances(terms).into_iter().map(|variance| variance.min(most).max(1e-40));
         let variances: Vec<f64> = [FREE_LEVEL].into_iter().chain(own).collect();
         let flat = vec![0.0; self.basis.rows()];
         let start = near.map_or(&flat, |near| &near.values);

@@ -3,8 +3,6 @@
 mod likelihood;
 mod sampler;
 
-use std::f64::consts::SQRT_2;
-
 use eb_core::latent::Matrix;
 use eb_core::prior::Family;
 use eb_core::{Error, Likelihood, Profile, Result, Selection, select};
@@ -20,7 +18,7 @@ use super::sample::{Clump, Sample};
 use super::scale::Scale;
 use super::support::Support;
 use crate::curve::Gaussian;
-use crate::shape::Angles;
+use crate::shape::orthonormal;
 
 /// The series is cut off after a number of terms between these; the cost grows as its cube.
 const LEAST_TERMS: usize = 32;
@@ -32,21 +30,9 @@ const STILL_LEARNING: f64 = 0.03;
 /// Priors of a hierarchical fit that have less weight are left out of the estimate.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// φ₁, …, φ_`terms` at `u`. On a circle they are √2 cos 2πu, √2 sin 2πu, √2 cos 4πu, and so on.
+/// φ₁, …, φ_`terms` at `u`: the orthonormal basis without its constant.
 fn basis(u: &[f64], terms: usize, periodic: bool) -> Matrix {
-    let width = terms.next_multiple_of(2);
-    let mut waves = Matrix::zeros(u.len(), width);
-    if periodic {
-        Angles::new(u.iter().map(|u| 2.0 * u).collect()).both(waves.block_mut(0..width));
-    } else {
-        Angles::new(u.to_vec()).cosines(waves.block_mut(0..width));
-    }
-    let mut basis = Matrix::zeros(u.len(), terms);
-    for j in 0..terms {
-        let wave = waves.column(if periodic { j / 2 + j % 2 * width / 2 } else { j });
-        basis.column_mut(j).iter_mut().zip(wave).for_each(|(out, wave)| *out = SQRT_2 * wave);
-    }
-    basis
+    orthonormal(u, terms + 1, periodic).block(1..terms + 1)
 }
 
 /// A normal posterior of θ.

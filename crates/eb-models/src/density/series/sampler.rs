@@ -11,8 +11,7 @@ use eb_core::prior::Sieve;
 
 use super::Series;
 use super::likelihood::LogLinear;
-use crate::density::counts::LEVEL_VARIANCE;
-use crate::shape::Data;
+use crate::shape::{Data, LEVEL_VARIANCE};
 
 const PARTICLES: usize = 1024;
 /// Each step keeps this share of the particles effective.

@@ -2,12 +2,10 @@
 
 use std::f64::consts::SQRT_2;
 
-use eb_core::latent::Matrix;
 use rustdct::num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
 use crate::rows::Surveyed;
-use crate::shape::Angles;
 
 /// 1, √2 cos πu, √2 cos 2πu, …; with a period, 1, √2 cos 2πu, √2 sin 2πu, √2 cos 4πu, …
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -47,23 +45,5 @@ impl Basis {
             _ if j % 2 == 1 => (j + 1, SQRT_2.into()),
             _ => (j, -SQRT_2 * Complex64::I),
         }
-    }
-
-    /// The first `terms` functions at `places`, a column each.
-    pub fn values(&self, places: &[f64], terms: usize) -> Matrix {
-        let mut values = Matrix::zeros(places.len(), terms);
-        if self.periodic {
-            let pairs = terms / 2;
-            let mut both = Matrix::zeros(places.len(), 2 * pairs);
-            Angles::new(places.iter().map(|u| 2.0 * u).collect()).both(both.block_mut(0..2 * pairs));
-            for j in 1..terms {
-                values.column_mut(j).copy_from_slice(both.column((j - 1) / 2 + pairs * ((j - 1) % 2)));
-            }
-        } else {
-            Angles::new(places.to_vec()).cosines(values.block_mut(1..terms));
-        }
-        values.block_mut(1..terms).iter_mut().for_each(|value| *value *= SQRT_2);
-        values.column_mut(0).fill(1.0);
-        values
     }
 }

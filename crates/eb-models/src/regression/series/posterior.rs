@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::basis::Basis;
 use crate::curve::{Gaussian, Mixture};
+use crate::shape::orthonormal;
 
 /// The spread of the coefficients.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ impl Series {
     /// Beyond its interval the series would mirror itself, so the curve keeps its last value instead.
     fn values(&self, part: &Part, at: &[f64]) -> Matrix {
         let places: Vec<f64> = at.iter().map(|&x| self.basis.place(x).clamp(0.0, 1.0)).collect();
-        self.basis.values(&places, part.mean.len())
+        orthonormal(&places, part.mean.len(), self.basis.periodic)
     }
 }
 
