@@ -9,6 +9,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -24,11 +29,25 @@ use crate::{Error, Progress, Report, Result};
 /// Options by the names of their fields.
 pub type Keywords = Map<String, Value>;
 
+thread_local! {
+    /// The field names of each options struct. Finding them takes a twentieth of the time of a small fit.
+    static NAMES: RefCell<BTreeMap<TypeId, Rc<[String]>>> = RefCell::default();
+}
+
+fn names<T: Default + Serialize + 'static>() -> Rc<[String]> {
+    let find = || match serde_json::to_value(T::default()) {
+        Ok(Value::Object(fields)) => fields.into_iter().map(|(name, _)| name).collect(),
+        _ => Rc::default(),
+    };
+    NAMES.with_borrow_mut(|names| names.entry(TypeId::of::<T>()).or_insert_with(find).clone())
+}
+
 /// Fills an options struct from keywords, and names the one that is unknown or has the wrong type.
-pub fn from_keywords<T: Default + Serialize + DeserializeOwned>(mut keywords: Keywords) -> Result<T> {
-    let known = serde_json::to_value(T::default()).unwrap_or_default();
-    if let Some(name) = keywords.keys().find(|&name| known.get(name).is_none()) {
-        let names: Vec<_> = known.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+pub fn from_keywords<T: Default + Serialize + DeserializeOwned + 'static>(
+    mut keywords: Keywords,
+) -> Result<T> {
+    let names = names::<T>();
+    if let Some(name) = keywords.keys().find(|name| !names.contains(name)) {
         return Err(Error::setting(
             name,
             format!("is not an option here; the options are {}", names.join(", ")),

@@ -77,6 +77,8 @@ pub struct Maximum<S> {
     pub slope: Slope,
     /// Whether the polish ended of itself, before its steps ran out.
     pub settled: bool,
+    /// How often the objective was evaluated.
+    pub evaluations: usize,
 }
 
 const RETRIES: usize = 8;
@@ -91,7 +93,9 @@ pub fn maximize<O: Objective>(
     if !ranges.iter().all(|range| range.lower <= range.upper) {
         return None;
     }
-    let evaluate = |mut point: Vec<f64>, near: Option<&O::State>| {
+    let mut evaluations = 0;
+    let mut evaluate = |mut point: Vec<f64>, near: Option<&O::State>| {
+        evaluations += 1;
         point.iter_mut().zip(ranges).for_each(|(x, range)| *x = x.clamp(range.lower, range.upper));
         let (value, state) = objective.evaluate(&point, near).filter(|(value, _)| value.is_finite())?;
         Some((point, value, state))
@@ -143,7 +147,7 @@ pub fn maximize<O: Objective>(
         break;
     }
 
-    Some(Maximum { point, value, state, slope, settled })
+    Some(Maximum { point, value, state, slope, settled, evaluations })
 }
 
 /// The quadratic model about a point, in units of strides, over the coordinates that can move.

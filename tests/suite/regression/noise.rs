@@ -137,3 +137,15 @@ fn scatter_beyond_the_stated_errors_is_added() {
     ));
     assert_eq!(refused.unwrap_err().to_string(), "row 1: the standard error is 0, but it must be positive");
 }
+
+#[test]
+fn sharp_signal_in_clean_data_is_not_taken_for_wild_rows() {
+    let x = even(3000);
+    let beats = |x: f64| (-(((40.5 * x).fract() - 0.3) / 0.015).powi(2)).exp();
+    let steep_start = |x: f64| 0.01 / (x + 1e-3);
+    for curve in [beats, steep_start] {
+        let found = fit(&x, &observe(&x, curve, 2, normal(0.003)));
+        let truth: Vec<f64> = x.iter().map(|&x| curve(x)).collect();
+        assert!(greatest_gap(&found.predict(&x).unwrap(), &truth) < 0.02, "{:?}", found.findings());
+    }
+}

@@ -142,3 +142,13 @@ fn a_cycle_beyond_the_limit_is_named_and_counted_as_noise() {
     assert!(too_fast.findings().cycles.is_empty() && too_fast.warnings()[0].contains("--period"));
     assert!(error(&too_fast, sine) < 0.01);
 }
+
+#[test]
+fn a_square_wave_is_one_cycle_however_many_harmonics_it_needs() {
+    let x = even(8000);
+    let square = |x: f64| f64::from((40.3 * x).fract() > 0.5);
+    let found = fit(&x, &observe(&x, square, 5, normal(0.1)));
+    let cycles = &found.findings().cycles;
+    assert!(cycles.len() == 1 && (cycles[0] * 40.3 - 1.0).abs() < 1e-3, "{cycles:?}");
+    assert!(error(&found, square) < 0.05, "{:?}", found.findings());
+}

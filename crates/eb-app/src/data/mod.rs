@@ -5,6 +5,8 @@ mod job;
 mod sentinel;
 mod sketch;
 
+use std::borrow::Cow;
+
 use eb_models::rows::{Columns, Pass, Rows, Summary};
 use eb_table::Table;
 use serde::{Deserialize, Serialize};
@@ -228,6 +230,13 @@ impl Data<'_> {
     }
 }
 
+fn masked<'a>(column: &'a [f64], mask: &[f64]) -> Cow<'a, [f64]> {
+    if mask.is_empty() {
+        return Cow::Borrowed(column);
+    }
+    column.iter().map(|value| if mask.contains(value) { f64::NAN } else { *value }).collect()
+}
+
 /// Calls `visit` on a piece as the models take it: with an x, and with masked values missing.
 fn prepared(
     piece: Piece,
@@ -241,16 +250,10 @@ fn prepared(
     let rows = piece.rows();
     for start in (0..rows.max(1)).step_by(COPIED_ROWS) {
         let (range, first) = (start..rows.min(start + COPIED_ROWS), first + start as u64);
-        let masked = |column: &[f64], mask: &[f64]| -> Vec<f64> {
-            column[range.clone()]
-                .iter()
-                .map(|value| if mask.contains(value) { f64::NAN } else { *value })
-                .collect()
-        };
-        let counting = || (first + 1..).take(range.len()).map(|row| row as f64).collect();
-        let x = piece.x.map_or_else(counting, |x| masked(x, &masks[0]));
-        let (y, weight) =
-            (piece.y.map(|y| masked(y, &masks[1])), piece.weight.map(|weight| masked(weight, &masks[2])));
+        let counting = || (1..range.len() as i32 + 1).map(|row| first as f64 + f64::from(row)).collect();
+        let x = piece.x.map_or_else(counting, |x| masked(&x[range.clone()], &masks[0]));
+        let y = piece.y.map(|y| masked(&y[range.clone()], &masks[1]));
+        let weight = piece.weight.map(|weight| masked(&weight[range.clone()], &masks[2]));
         visit(Columns { x: &x, y: y.as_deref(), weight: weight.as_deref() }, first)?;
     }
     Ok(())

@@ -56,20 +56,22 @@ impl Nodes {
 
     /// One node for the `pools`, in ascending order, that are alike in index and, `by_precision`, in that too.
     pub fn pooled(pools: impl Iterator<Item = Pool>, by_precision: bool) -> Self {
+        let band = |pool: &Pool| if by_precision { pool.log_precision as i32 } else { 0 };
         let (mut sums, mut open, mut end) = (Vec::<(i32, Pool)>::with_capacity(4 * LANES), 0, 0.0);
-        for pool in pools.filter(|pool| pool.count > 0.0) {
-            if pool.log_index >= end {
-                (open, end) = (sums.len(), pool.log_index + POOLS_A_LOG.recip());
+        let mut pools = pools.filter(|pool| pool.count > 0.0).peekable();
+        while let Some(first) = pools.next() {
+            if first.log_index >= end {
+                (open, end) = (sums.len(), first.log_index + POOLS_A_LOG.recip());
             }
-            let band = if by_precision { pool.log_precision as i32 } else { 0 };
+            let own = band(&first);
             let at =
-                sums[open..].iter().position(|(other, _)| *other == band).map_or(sums.len(), |at| open + at);
-            sums.resize(sums.len().max(at + 1), (band, Pool::default()));
-            let sum = &mut sums[at].1;
-            sum.log_index += pool.count * pool.log_index;
-            sum.log_precision += pool.count * pool.log_precision;
-            sum.count += pool.count;
-            sum.squares += pool.squares;
+                sums[open..].iter().position(|(other, _)| *other == own).map_or(sums.len(), |at| open + at);
+            sums.resize(sums.len().max(at + 1), (own, Pool::default()));
+            let mut sum = sums[at].1.plus(first);
+            while let Some(next) = pools.next_if(|next| next.log_index < end && band(next) == own) {
+                sum = sum.plus(next);
+            }
+            sums[at].1 = sum;
         }
         let column = |of: fn(&Pool) -> f64, padding: f64| -> Vec<f64> {
             let all = sums.iter().map(|(_, pool)| of(pool)).chain(std::iter::repeat(padding));
@@ -91,4 +93,16 @@ pub(super) struct Pool {
     pub log_precision: f64,
     pub count: f64,
     pub squares: f64,
+}
+
+impl Pool {
+    /// Adds `other` to a running total, whose two logarithms are weighted by the counts.
+    fn plus(self, other: Self) -> Self {
+        Self {
+            log_index: self.log_index + other.count * other.log_index,
+            log_precision: self.log_precision + other.count * other.log_precision,
+            count: self.count + other.count,
+            squares: self.squares + other.squares,
+        }
+    }
 }

@@ -56,17 +56,18 @@ impl Sequence {
                 .zip(Shares::new(&logs, 0.0).kept)
                 .for_each(|(sum, kept)| *sum += weight * kept);
         }
-        let polynomial = |((factors, logs), rough): ((&[f64], &[f64]), bool)| {
+        let mut logs = factors.clone();
+        simd::ln_slice(&mut logs);
+        logs.iter_mut().zip(indices.logs()).for_each(|(log, log_index)| *log += power * log_index);
+        let polynomial = |((factors, logs), rough): ((&[f64], &[f64]), bool)| match rough {
+            true => None,
             // A factor that has underflowed is 0 over the whole block, to within 1e-10.
-            if !rough && factors.contains(&0.0) {
-                return Some(std::array::from_fn(|k| if k == 0 { f64::NEG_INFINITY } else { 0.0 }));
+            _ if factors.contains(&0.0) => {
+                Some(std::array::from_fn(|k| if k == 0 { f64::NEG_INFINITY } else { 0.0 }))
             }
-            let mut values: [f64; NODES] = std::array::from_fn(|j| factors[j]);
-            simd::ln_slice(&mut values);
-            values.iter_mut().zip(logs).for_each(|(value, log)| *value += power * log);
-            (!rough).then(|| blocks::interpolant(&values))
+            _ => Some(blocks::interpolant(logs)),
         };
-        factors.chunks(NODES).zip(indices.logs().chunks(NODES)).zip(rough).map(polynomial).collect()
+        factors.chunks(NODES).zip(logs.chunks(NODES)).zip(rough).map(polynomial).collect()
     }
 
     fn add_means(&self, mixture: &[Weighted], rows: Range<usize>, means: &mut [f64]) {

@@ -25,6 +25,8 @@ pub struct Fit<D> {
     pub occam: f64,
     /// Whether the search ended of itself, before its steps ran out.
     pub settled: bool,
+    /// How often the search evaluated the evidence.
+    pub evaluations: usize,
     penalty: f64,
     log_determinant: f64,
 }
@@ -68,6 +70,7 @@ pub fn fit<D: Design>(
         log_evidence,
         occam: found.value - log_evidence - log_sds - 0.5 * cholesky.log_determinant_of_square(),
         settled: found.settled,
+        evaluations: found.evaluations,
         penalty: 0.5 * dot(&mode.standardised, &mode.standardised),
         log_determinant: mode.cholesky.log_determinant_of_square(),
         log_likelihood: mode.log_likelihood,

@@ -25,6 +25,8 @@ const ROUGH_TOLERANCE: f64 = 1e-5;
 pub(super) struct Summit {
     pub prior: Prior,
     pub point: Vec<f64>,
+    /// The score there, if a climb ended on it.
+    pub height: Option<f64>,
     pub curvature: Mat<f64>,
     /// The tops of all the climbs.
     pub peaks: Vec<Vec<f64>>,
@@ -83,8 +85,13 @@ impl<L: Likelihood> Landscape<'_, L> {
     /// Scans, climbs from the scan's peaks, and keeps the highest.
     pub fn climb(&self) -> Option<Summit> {
         let ranges = self.ranges();
-        let mut summit =
-            Summit { prior: self.origin.clone(), point: vec![], curvature: Mat::new(), peaks: vec![] };
+        let mut summit = Summit {
+            prior: self.origin.clone(),
+            point: vec![],
+            height: None,
+            curvature: Mat::new(),
+            peaks: vec![],
+        };
         let rough = self.origin.as_sieve().is_none().then(|| self.likelihood.rough()).flatten();
         let starts = match rough {
             _ if ranges.is_empty() => vec![],
@@ -114,6 +121,7 @@ impl<L: Likelihood> Landscape<'_, L> {
         if summit.point.len() < ranges.len() {
             return None;
         }
+        summit.height = Some(height).filter(|height| height.is_finite());
         // A climb halts on a plateau short of the bound, which would hide that it is one.
         for (k, range) in ranges.iter().enumerate() {
             let is_flat = summit.curvature[(k, k)] < 1.0;
@@ -121,7 +129,7 @@ impl<L: Likelihood> Landscape<'_, L> {
             let ties =
                 |point: &Vec<f64>| self.evaluate(point, None).is_some_and(|at| at.0 > height - PLATEAU);
             if is_flat && let Some(point) = [range.lower, range.upper].map(moved).into_iter().find(ties) {
-                summit.point = point;
+                (summit.point, summit.height) = (point, None);
             }
         }
         summit.prior = self.prior(&summit.point);

@@ -134,23 +134,23 @@ pub fn select<L: Likelihood>(likelihood: &L, family: &Family, method: Method) ->
         let name = family.name();
         Error::data(format!("the evidence cannot be computed for any {name} prior; rescale the data"))
     };
-    let (prior, mixture) = match method {
-        Method::Moments => (moments::solve(&landscape)?, None),
-        Method::Mmle | Method::Risk => (landscape.climb().ok_or_else(failed)?.prior, None),
-        Method::Hierarchical => {
-            let summit = landscape.climb().ok_or_else(failed)?;
-            let mixture = hierarchical::integrate(&landscape, &summit).ok_or_else(failed)?;
-            (summit.prior, Some(mixture))
-        }
+    let alone = |prior: Prior, known: Option<f64>| {
+        let evidence = known.or_else(|| likelihood.evidence(&prior, None).map(|(value, _)| value));
+        let components = vec![Weighted { weight: 1.0, prior: prior.clone() }];
+        Some((prior, (evidence.filter(|value| value.is_finite())?, components)))
     };
-    let (log_evidence, components) = match mixture {
-        Some(mixture) => mixture,
-        None => {
-            let evidence = likelihood.evidence(&prior, None).map(|(value, _)| value);
-            let alone = vec![Weighted { weight: 1.0, prior: prior.clone() }];
-            (evidence.filter(|value| value.is_finite()).ok_or_else(failed)?, alone)
-        }
+    let chosen = match method {
+        Method::Moments => alone(moments::solve(&landscape)?, None),
+        Method::Risk => landscape.climb().and_then(|summit| alone(summit.prior, None)),
+        Method::Mmle => landscape
+            .climb()
+            .and_then(|summit| alone(summit.prior, summit.height.filter(|_| !landscape.free_terms))),
+        Method::Hierarchical => landscape.climb().and_then(|summit| {
+            let mixture = hierarchical::integrate(&landscape, &summit)?;
+            Some((summit.prior, mixture))
+        }),
     };
+    let (prior, (log_evidence, components)) = chosen.ok_or_else(failed)?;
     let edges = landscape.edges(&prior);
     Ok(Selection { family: family.clone(), method, prior, log_evidence, components, edges })
 }

@@ -4,7 +4,9 @@ use super::{Explorer, Periodogram};
 use crate::shape::{Candidate, Cycle, Data, Shape};
 
 const MOST_CYCLES: usize = 8;
-const MOST_HARMONICS: usize = 32;
+/// A line is taken for a harmonic up to this order, or up to twice the order that the cycle has reached.
+const FIRST_HARMONICS: usize = 32;
+const MOST_HARMONICS: usize = 128;
 /// Among fewer cycles than this, two lines too often share a root by chance.
 const LEAST_ROOT: f64 = 8.0;
 /// With fewer half cycles than this over the data, a wave is no evidence of a cycle.
@@ -25,16 +27,25 @@ impl<D: Data> Explorer<'_, D> {
         }
         let cycles = 0.5 * half_cycles;
 
+        let order_in = |known: &Cycle| {
+            let order = (cycles / known.cycles()).round();
+            let is_near = (cycles - order * known.cycles()).abs() < 0.35;
+            let is_plausible = order as usize <= FIRST_HARMONICS.max(2 * known.harmonics());
+            (is_near && is_plausible && order as usize > known.harmonics()).then_some(order as usize)
+        };
+        // What a sharp edge leaves beyond the last harmonic is no cycle of its own.
+        if shape
+            .all::<Cycle>()
+            .any(|(known, _)| known.harmonics() == MOST_HARMONICS && order_in(known).is_some())
+        {
+            return None;
+        }
         let mut absorbed = false;
         let extended = shape.clone().editing(|known: &mut Cycle| {
-            let order = (cycles / known.cycles()).round();
-            let is_harmonic =
-                (cycles - order * known.cycles()).abs() < 0.35 && order <= MOST_HARMONICS as f64;
-            if is_harmonic && order as usize > known.harmonics() && !absorbed {
+            if let Some(order) = order_in(known).filter(|_| !absorbed) {
                 let resolved = (0.45 * ledger.sites() as f64 / known.cycles()) as usize;
-                known.set_harmonics(
-                    (2 * order as usize).min(MOST_HARMONICS).min(resolved).max(order as usize),
-                );
+                let most = if order > FIRST_HARMONICS { MOST_HARMONICS } else { FIRST_HARMONICS };
+                known.set_harmonics((2 * order).min(resolved).max(order).min(most));
                 absorbed = true;
             }
         });
@@ -48,7 +59,7 @@ impl<D: Data> Explorer<'_, D> {
             if let Some(divisor) = [2.0, 3.0, 4.0, 5.0].into_iter().find(shares_a_root).filter(|_| !absorbed)
             {
                 let root = known.cycles() / divisor;
-                known.divide(divisor, (cycles / root).round() as usize, MOST_HARMONICS);
+                known.divide(divisor, (cycles / root).round() as usize, FIRST_HARMONICS);
                 absorbed = true;
             }
         });

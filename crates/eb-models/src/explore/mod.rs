@@ -41,13 +41,17 @@ pub(crate) struct Explorer<'a, D> {
 impl<D: Data> Explorer<'_, D> {
     /// An explorer of the same data that has kept nothing, to work beside this one.
     pub fn twin(&self) -> Self {
-        let frame =
-            Frame { data: self.frame.data, axis: self.frame.axis.clone(), sites: self.frame.sites.clone() };
+        let Frame { data, axis, sites, effort } = &self.frame;
+        let frame = Frame { data: *data, axis: axis.clone(), sites: sites.clone(), effort: effort.branch() };
         Self { frame, trend: self.trend.clone(), kept: Vec::new(), ..*self }
     }
 
-    /// Fits `shape` from where `parent` ended, and gives up if `needed` is plainly out of reach.
+    /// Fits `shape` from where `parent` ended, and gives up if `needed` is plainly out of reach or
+    /// the search can no longer afford it.
     pub fn fit(&self, shape: Shape, parent: Option<&Candidate>, needed: f64) -> Option<Candidate> {
+        if !self.frame.affords(&shape) {
+            return None;
+        }
         let stop = Stop { tolerance: TOLERANCE, steps: MOST_STEPS, hopeless_below: needed };
         let candidate = self.frame.fit(shape, parent.map(|parent| &parent.values[..]), stop)?;
         tracing::debug!(score = candidate.score, edf = candidate.fitted.edf(), "{}", candidate.fitted.shape);

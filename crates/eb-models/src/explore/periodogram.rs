@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::f64::consts::PI;
 
-use rustdct::num_complex::Complex;
-use rustdct::rustfft::FftPlanner;
+use realfft::RealFftPlanner;
 
 use super::ledger::Ledger;
 
@@ -14,7 +13,7 @@ const LONE_PEAK: f64 = 5.0;
 const BAND_EXCESS: f64 = 4.0;
 
 thread_local! {
-    static PLANNER: RefCell<FftPlanner<f64>> = RefCell::new(FftPlanner::new());
+    static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new());
 }
 
 /// Power by the number of half cycles over the unit interval; for pure noise each is exponential with mean 1.
@@ -27,10 +26,13 @@ pub(crate) struct Periodogram {
 impl Periodogram {
     /// From sums of residuals over even cells, whose variances add up to `variance(half cycles)`.
     pub fn of_cells(sums: &[f64], highest: usize, variance: impl Fn(usize) -> f64) -> Self {
-        let mut signal = vec![Complex::new(0.0, 0.0); 2 * sums.len()];
-        signal.iter_mut().zip(sums).for_each(|(signal, sum)| signal.re = *sum);
-        PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(signal.len())).process(&mut signal);
-        Self { power: (0..=highest).map(|j| signal[j].norm_sqr() / variance(j)).collect(), crowding: 1.0 }
+        let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(2 * sums.len()));
+        let (mut signal, mut spectrum) = (transform.make_input_vec(), transform.make_output_vec());
+        signal[..sums.len()].copy_from_slice(sums);
+        transform.process(&mut signal, &mut spectrum).expect("the transform made its own buffers");
+        let power =
+            spectrum.iter().take(highest + 1).enumerate().map(|(j, term)| term.norm_sqr() / variance(j));
+        Self { power: power.collect(), crowding: 1.0 }
     }
 
     /// For sites at the ascending `coordinate`.

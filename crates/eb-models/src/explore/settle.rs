@@ -42,6 +42,9 @@ impl<D: Data> Explorer<'_, D> {
             if feature_count(&pruned) == 0 && needed > f64::MIN {
                 return None;
             }
+            if !self.frame.affords(&pruned) {
+                break;
+            }
             candidate = self.fit(pruned, Some(&candidate), needed)?;
         }
         Some(candidate)

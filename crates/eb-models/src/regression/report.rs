@@ -103,6 +103,11 @@ pub(super) fn warnings(
             "the curve has detail finer than {MOST_TERMS} terms can follow, which the band counts as doubt; fit a shorter stretch to see it"
         ));
     }
+    if sample.effort.evaluations(&candidate.fitted.shape, version.points.x.len()) == 0 {
+        warnings.push(
+            "the curve has more sharp detail than the search could follow to the end; if it repeats, give its --period, or else fit a shorter stretch".to_owned(),
+        );
+    }
     if sample.has_fast_cycle {
         warnings.push(format!(
             "a cycle repeats more than the limit of {MOST_CYCLES} times, and is counted as noise; to see it, give its --period or fit a shorter stretch"

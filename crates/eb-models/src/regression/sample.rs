@@ -11,7 +11,7 @@ use super::layout::{self, EVEN_CELLS};
 use super::pass::{Audit, Guide, Precision, ResidualSums, Residuals, SEAM, fold};
 use super::{Regression, Response, Weighting};
 use crate::rows::{Allowed, Cells, Collect, Collected, Reduction, Rows, Rule, Survey, Surveyed};
-use crate::shape::Axis;
+use crate::shape::{Axis, Effort};
 
 const LEAST_ROWS: u64 = 3;
 /// Up to this many rows are kept as they are, with a cell for each value of x.
@@ -40,6 +40,8 @@ pub(super) struct Sample<'a> {
     pub within_cells: Option<Vec<Group>>,
     /// Whether the rows hold a cycle too fast for the cells.
     pub has_fast_cycle: bool,
+    /// What all searches of these rows have spent.
+    pub effort: Effort,
     /// The first pass's sites, and their x.
     pub sites: Vec<Site>,
     pub x: Vec<f64>,
@@ -137,6 +139,7 @@ impl<'a> Sample<'a> {
             sums,
             within_cells,
             has_fast_cycle: false,
+            effort: Effort::default(),
             sites,
             x,
             axes,

@@ -5,7 +5,7 @@ use eb_core::search::Stop;
 use serde::{Deserialize, Serialize};
 
 use super::sum::Placed;
-use super::{Axis, Shape, Sites, Step, Waves};
+use super::{Axis, Effort, Shape, Sites, Step, Waves};
 use crate::curve::Gaussian;
 
 /// The largest ratio of prior variance to sampling variance that a Cholesky factor can carry.
@@ -47,6 +47,7 @@ pub(crate) struct Frame<'a, D> {
     pub data: &'a D,
     pub axis: Axis,
     pub sites: Sites,
+    pub effort: Effort,
 }
 
 /// A shape with its posterior: all that is needed to evaluate it.
@@ -75,7 +76,12 @@ pub(crate) struct Candidate {
 
 impl<'a, D: Data> Frame<'a, D> {
     pub fn new(data: &'a D, axis: Axis) -> Self {
-        Self { data, sites: axis.sites(data.positions()), axis }
+        Self { data, sites: axis.sites(data.positions()), axis, effort: Effort::default() }
+    }
+
+    /// Whether the search has work left to spend on `shape`.
+    pub fn affords(&self, shape: &Shape) -> bool {
+        self.effort.evaluations(shape, self.sites.len()) > 0
     }
 
     /// Fits `shape`, from the guess `start` of the curve at the sites, which Gaussian data do not need.
@@ -108,14 +114,20 @@ impl<'a, D: Data> Frame<'a, D> {
         mut stop: Stop,
     ) -> Option<latent::Fit<Placed<'s>>> {
         stop.hopeless_below += shape.cost();
+        stop.steps = stop.steps.min(self.effort.evaluations(&shape, sites.len()).max(1));
+        let climb = |design: &Placed<'s>, start: &[f64], stop: Stop| {
+            let fit = latent::fit(design, data, start, stop)?;
+            self.effort.spend(&design.shape, sites.len(), fit.evaluations);
+            Some(fit)
+        };
         let warped = shape.all::<Waves>().find(|(waves, _)| waves.warp().is_some()).map(|(_, place)| place);
         let design = Placed { shape, sites, unit: data.unit(), ceiling: MOST_SIGNAL / data.information() };
         let flat = vec![0.0; sites.len()];
         let Some(place) = warped.filter(|_| stop.steps > STEPS_PER_ROUND) else {
-            return latent::fit(&design, data, start.unwrap_or(&flat), stop);
+            return climb(&design, start.unwrap_or(&flat), stop);
         };
         let round = Stop { steps: STEPS_PER_ROUND, hopeless_below: f64::NEG_INFINITY, ..stop };
-        let mut fit = latent::fit(&design, data, start.unwrap_or(&flat), round)?;
+        let mut fit = climb(&design, start.unwrap_or(&flat), round)?;
         for _ in 0..ROUNDS.min(stop.steps / STEPS_PER_ROUND) {
             let mut moved = 0.0;
             let retune = |waves: &mut Waves| moved += waves.retune(&fit.posterior, place.first_hyper);
@@ -124,7 +136,7 @@ impl<'a, D: Data> Frame<'a, D> {
                 break;
             }
             let before = fit.log_evidence + fit.occam;
-            let Some(next) = latent::fit(&design, data, &fit.values, round) else { break };
+            let Some(next) = climb(&design, &fit.values, round) else { break };
             fit = next;
             let after = fit.log_evidence + fit.occam;
             if after - before < 4.0 * stop.tolerance || after + 3.0 * (after - before) < stop.hopeless_below {

@@ -6,6 +6,7 @@
 mod axis;
 mod candidate;
 mod cycle;
+mod effort;
 mod envelope;
 mod parabola;
 mod peaks;
@@ -24,6 +25,7 @@ pub(crate) use axis::{Axis, Sites};
 pub(crate) use candidate::{Candidate, Data, Fitted, Frame, interpolate};
 pub(crate) use cycle::Cycle;
 use eb_core::latent::{Hyper, Matrix, Motion, Variances};
+pub(crate) use effort::Effort;
 pub(crate) use parabola::Parabola;
 pub(crate) use peaks::Peaks;
 pub(crate) use power::Power;

@@ -88,6 +88,11 @@ impl Shape {
         self.terms.iter().map(|term| term.basis().hypers().len()).sum()
     }
 
+    /// Whether the basis is the same for all values of the hyper-parameters.
+    pub fn is_rigid(&self) -> bool {
+        self.terms.iter().all(|term| term.basis().is_rigid())
+    }
+
     pub fn cost(&self) -> f64 {
         self.terms.iter().map(|term| term.basis().cost()).sum()
     }
@@ -206,7 +211,7 @@ impl Design for Placed<'_> {
     }
 
     fn is_rigid(&self) -> bool {
-        self.shape.terms.iter().all(|term| term.basis().is_rigid())
+        self.shape.is_rigid()
     }
 
     fn cosines(&self) -> Option<Cosines> {

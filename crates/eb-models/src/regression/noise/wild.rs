@@ -10,15 +10,36 @@ use crate::regression::version::{Nodes, Version};
 
 /// A cell is wild if it lies this many standard deviations from the median of the cells around it,
 const FAR: f64 = 30.0;
-/// and this many times further than one of its neighbours, as the top of a real peak does not.
+/// and this many times further than one of its neighbours, as the top of a real peak does not. A peak's flank may,
+/// but it lies between its neighbours; and where a neighbour is the median, that stands on a pedestal.
 const ALONE: f64 = 25.0;
 /// Rows this many standard deviations from the median are then set aside.
 const SET_ASIDE: f64 = 5.0;
 const WINDOW: usize = 7;
+/// A curve may be this many times as steep in its last few cells as in those before.
+const STEEPENING: f64 = 4.0;
 
 fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     let rank = (share * values.len() as f64) as usize;
     *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The median of the window about each value. Near an end, where the window is lopsided, a value stands for itself
+/// as far as it continues the trend of the medians.
+fn running_medians(values: &[f64]) -> Vec<f64> {
+    let inner: Vec<f64> = values.windows(WINDOW).map(|window| quantile(window.to_vec(), 0.5)).collect();
+    let (half, last) = (WINDOW / 2, inner.len() - 1);
+    let continuing = |value: f64, steps: usize, [outer, further_in]: [usize; 2]| {
+        let reach =
+            inner[outer] + STEEPENING * steps as f64 * (inner[outer] - inner[further_in]) / half as f64;
+        value.max(inner[outer].min(reach)).min(inner[outer].max(reach))
+    };
+    let about = |(i, &value): (usize, &f64)| match i.checked_sub(half) {
+        None => continuing(value, half - i, [0, half.min(last)]),
+        Some(k) if k > last => continuing(value, k - last, [last, last.saturating_sub(half)]),
+        Some(k) => inner[k],
+    };
+    values.iter().enumerate().map(about).collect()
 }
 
 /// A provisional version of the data without the rows far from a running median, if any is wild or it is `forced`.
@@ -38,15 +59,17 @@ pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>, forced: bool
         return Ok(None);
     }
 
-    let around = |i: usize| {
-        quantile(means[i.saturating_sub(WINDOW / 2).min(means.len() - WINDOW)..][..WINDOW].to_vec(), 0.5)
-    };
-    let medians: Vec<f64> = (0..means.len()).map(around).collect();
+    let medians = running_medians(&means);
     let distance = |i: usize| Some((means.get(i)? - medians[i]).abs());
     let is_wild = |i: usize| {
         let (own, neighbour) =
             (distance(i)?, distance(i.wrapping_sub(1)).into_iter().chain(distance(i + 1)).reduce(f64::min)?);
-        Some(own * root_weight(i) > FAR * sd && own > ALONE * neighbour)
+        let is_flank =
+            i > 0 && means.get(i + 1).is_some_and(|next| (means[i - 1] < means[i]) == (means[i] < *next));
+        let side = (means[i] - medians[i]).signum();
+        let window = &means[i.saturating_sub(WINDOW / 2).min(means.len() - WINDOW)..][..WINDOW];
+        let pedestal = quantile(window.iter().map(|mean| side * (medians[i] - mean)).collect(), 0.8);
+        Some(own * root_weight(i) > FAR * sd && own > ALONE * neighbour.max(0.5 * pedestal) && !is_flank)
     };
     if !forced && !(0..means.len()).any(|i| is_wild(i) == Some(true)) {
         return Ok(None);

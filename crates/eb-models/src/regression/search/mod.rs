@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
             .terms
             .map_or((FIRST_TERMS, (sites / 2).clamp(FIRST_TERMS, MOST_TERMS)), |terms| (terms, terms));
         Explorer {
-            frame: Frame::new(&version.points, axis.clone()),
+            frame: Frame { effort: self.sample.effort.clone(), ..Frame::new(&version.points, axis.clone()) },
             trend,
             spectrum,
             terms,

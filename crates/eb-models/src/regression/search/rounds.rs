@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use eb_core::Result;
+use eb_core::search::Stop;
 
 use super::shapes::CHEAP_TERMS;
 use super::{Entry, Search};
@@ -116,7 +117,10 @@ impl Search<'_> {
             let spectrum = explorer.spectrum;
             let shape =
                 entry.candidate.fitted.shape.clone().editing(|waves: &mut Waves| waves.adopt(spectrum));
-            explorer.settle(shape, None, f64::MIN)?
+            match explorer.frame.affords(&shape) {
+                true => explorer.settle(shape, None, f64::MIN)?,
+                false => explorer.frame.fit(shape, None, Stop::at_once())?,
+            }
         };
         Some(Entry { version: version.clone(), candidate })
     }

@@ -93,15 +93,12 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
         explorer.keep(&plain);
         return Some(());
     }
-    let cyclic = with_cycles(explorer, [&line, &smooth, &plain]);
-    explorer.bar = cyclic.iter().fold(explorer.bar, |bar, cyclic| bar.max(cyclic.score));
-
     if is_resolved(explorer, &plain) && explorer.frame.sites.len() >= THREADED_SITES {
         // While it has few terms, neither half is dear enough to wait for the other's bar.
         let mut twin = explorer.twin();
         twin.terms.1 = twin.terms.1.min(CHEAP_TERMS);
         let additions = || {
-            let rivals = rivals(explorer, &smooth, &plain, cyclic);
+            let rivals = rivals(explorer, [&line, &smooth, &plain]);
             polish(explorer, rivals);
         };
         rayon::join(additions, || try_variations(&mut twin, &plain));
@@ -113,7 +110,7 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
         }
         return Some(());
     }
-    let rivals = rivals(explorer, &smooth, &plain, cyclic);
+    let rivals = rivals(explorer, [&line, &smooth, &plain]);
     // Many terms cost least in plain waves, so these set the bar first if they promise to lead.
     let is_first =
         !is_resolved(explorer, &plain) && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
@@ -135,12 +132,9 @@ fn try_variations(explorer: &mut Explorer<'_, Points>, plain: &Candidate) {
 }
 
 /// The curves with cycles or local features that can match `plain` while all have few terms.
-fn rivals(
-    explorer: &mut Explorer<'_, Points>,
-    smooth: &Candidate,
-    plain: &Candidate,
-    cyclic: Option<Candidate>,
-) -> Vec<Candidate> {
+fn rivals(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) -> Vec<Candidate> {
+    let cyclic = with_cycles(explorer, [line, smooth, plain]);
+    explorer.bar = cyclic.iter().fold(explorer.bar, |bar, cyclic| bar.max(cyclic.score));
     let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(smooth);
     let featured = with_features(explorer, smooth, start, plain);
 
