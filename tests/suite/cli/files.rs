@@ -25,6 +25,14 @@ fn one_column_is_y_at_one_two_three() {
 }
 
 #[test]
+fn a_faulty_first_value_of_one_column_is_not_passed_over_in_silence() {
+    let warnings =
+        |top: &str| json("density -", &table(top, |_, _, y| y.to_string()))["warnings"].to_string();
+    assert!(warnings("minutes\nabout 31.46").contains("line 2 holds both words and numbers"));
+    assert_eq!(warnings("Survey of 2024\nminutes"), "[]");
+}
+
+#[test]
 fn missing_values_are_dropped_and_counted() {
     let text =
         table("x,y,unused", |_, x, y| format!("{x},{y},NA")) + "NaN,1,\n0.5,inf,\n\n0.5,,a\n0.5,***,\n";

@@ -30,7 +30,9 @@ impl Header {
         let mut aliases = Vec::new();
         let mut names = if let Some(best) = best_heading(&headings, width) {
             let record = headings.remove(best);
-            if body.in_value_columns(record, Kind::Value) > 0 {
+            // In a single column, a faulty first row looks like a name below a title.
+            let may_be_row = width == 1 && best > 0 && record.fields[0].text.iter().any(u8::is_ascii_digit);
+            if may_be_row || body.in_value_columns(record, Kind::Value) > 0 {
                 notes.push(format!(
                     "line {} holds both words and numbers, and is read as the header",
                     record.line
