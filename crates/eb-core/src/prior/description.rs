@@ -41,7 +41,7 @@ impl fmt::Display for Description {
 }
 
 /// A number shown to four significant digits, or in full if it is a modest whole number.
-pub(crate) struct Short(pub f64);
+pub struct Short(pub f64);
 
 impl fmt::Display for Short {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -17,7 +17,7 @@ mod series;
 mod version;
 
 pub(crate) use comb::{Comb, Combed};
-use eb_core::prior::Family;
+use eb_core::prior::{Family, Short};
 use eb_core::{Error, Method, Result};
 pub use findings::Findings;
 pub use fit::RegressionFit;
@@ -153,7 +153,9 @@ impl Regression {
     /// Fixes `tau`, `alpha`, `knee` or `terms` in the default prior, as [`RegressionFit::prior`] reports them.
     pub fn fix(mut self, name: &str, value: f64) -> Result<Self> {
         let within = |least: f64, most: f64| {
-            let outside = || Error::setting(name, format!("must be from {least:?} to {most:?}, not {value}"));
+            let outside = || {
+                Error::setting(name, format!("must be from {} to {}, not {value}", Short(least), Short(most)))
+            };
             Some(value).filter(|value| (least..=most).contains(value)).ok_or_else(outside).map(Some)
         };
         match name {
