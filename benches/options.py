@@ -2,8 +2,8 @@
 
 Usage: options.py [PATTERN] [--sizes 1e3,1e6] [--seed S] [--through crate,python,command]
 Needs `cargo build --release -p eb-cli -p eb-benches` and the Python package. Prints milliseconds, the best of
-0.3 s of runs. The crate and Python start from arrays and end with the report; the command starts from
-a CSV file and writes JSON.
+0.3 s of runs, or 0.5 s for the crate. The crate and Python start from arrays and end with the report; the
+command starts from a CSV file and writes JSON.
 """
 
 import argparse
@@ -11,7 +11,6 @@ import json
 import re
 import subprocess
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -19,12 +18,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from peers.timing import best_time
 
 import ebayes
 
 PROGRAMS = Path(__file__).parents[1] / "target" / "release"
 REPORT_OPTIONS = ("grid", "derivative", "quantile", "draws")
 LONGEST_SECONDS = 120
+SECONDS_A_CASE = 0.3
 Columns = dict[str, np.ndarray]
 Options = dict[str, Any]
 
@@ -136,15 +137,6 @@ COMPUTATIONS: list[tuple[str, Options]] = [
 ]
 
 
-def best_time(run: Callable[[], object]) -> float:
-    times: list[float] = []
-    while len(times) < 50 and sum(times) < 0.3:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def flags(options: Options) -> list[str]:
     spelt = {name: ",".join(map(str, np.ravel(value))) for name, value in options.items()}
     return [f"--{name.replace('_', '-')}={value}" for name, value in spelt.items()]
@@ -153,7 +145,7 @@ def flags(options: Options) -> list[str]:
 def through_command(arguments: list[str]) -> float:
     call = [str(PROGRAMS / "ebayes"), *arguments, "--json"]
     quiet = subprocess.DEVNULL
-    return best_time(lambda: subprocess.run(call, stdout=quiet, stderr=quiet, check=True))
+    return best_time(lambda: subprocess.run(call, stdout=quiet, stderr=quiet, check=True), SECONDS_A_CASE)
 
 
 def through_crate(case: Options) -> float:
@@ -191,14 +183,14 @@ def time_fit(
         given = {name: name for name in columns} | model | report | files
         return through_command([command, str(folder / "rows.csv"), *flags(given)])
 
-    return {"crate": crate, "python": lambda: best_time(python), "command": whole_command}
+    return {"crate": crate, "python": lambda: best_time(python, SECONDS_A_CASE), "command": whole_command}
 
 
 def time_computation(command: str, options: Options) -> dict[str, Callable[[], float]]:
     words = ["simulate"] if command == "simulate" else ["theory", command]
     return {
         "crate": lambda: through_crate({"command": command, "options": options}),
-        "python": lambda: best_time(lambda: ebayes.theory.compute(command, **options)),
+        "python": lambda: best_time(lambda: ebayes.theory.compute(command, **options), SECONDS_A_CASE),
         "command": lambda: through_command(words + flags(options)),
     }
 

@@ -22,6 +22,7 @@ mod explore;
 mod points;
 pub mod regression;
 pub mod rows;
+mod scatter;
 mod shape;
 pub mod white_noise;
 pub use curve::{Band, Curve};

@@ -15,8 +15,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::description::Description;
-pub use self::description::Short;
+pub use self::description::{Description, Short};
 pub use self::family::Family;
 use self::family::Shape;
 pub use self::hyper::{Hyper, Role};

@@ -25,7 +25,7 @@ const ROUGH_TOLERANCE: f64 = 1e-5;
 pub(super) struct Summit {
     pub prior: Prior,
     pub point: Vec<f64>,
-    /// The score there, if a climb ended on it.
+    /// The score of `prior`, if a climb ended on it.
     pub height: Option<f64>,
     pub curvature: Mat<f64>,
     /// The tops of all the climbs.
@@ -136,7 +136,7 @@ impl<L: Likelihood> Landscape<'_, L> {
         if self.free_terms {
             let scores = self.by_terms(&summit.prior);
             let best = (0..scores.len()).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]))?;
-            summit.prior = summit.prior.with_value(0, best as f64 + 1.0);
+            (summit.prior, summit.height) = (summit.prior.with_value(0, best as f64 + 1.0), None);
         }
         Some(summit)
     }

@@ -142,9 +142,7 @@ pub fn select<L: Likelihood>(likelihood: &L, family: &Family, method: Method) ->
     let chosen = match method {
         Method::Moments => alone(moments::solve(&landscape)?, None),
         Method::Risk => landscape.climb().and_then(|summit| alone(summit.prior, None)),
-        Method::Mmle => landscape
-            .climb()
-            .and_then(|summit| alone(summit.prior, summit.height.filter(|_| !landscape.free_terms))),
+        Method::Mmle => landscape.climb().and_then(|summit| alone(summit.prior, summit.height)),
         Method::Hierarchical => landscape.climb().and_then(|summit| {
             let mixture = hierarchical::integrate(&landscape, &summit)?;
             Some((summit.prior, mixture))

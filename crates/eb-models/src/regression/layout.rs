@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::{CellSums, fold};
 use crate::rows::{Cells, Columns, Reduction, Rows};
+use crate::scatter::roughness;
 
 /// Each gives two sites, so these resolve about a thousand terms.
 pub(super) const EVEN_CELLS: usize = 2048;
@@ -95,19 +96,15 @@ pub(super) fn spread(
 pub(super) fn split_at_breaks(cells: &Cells, sums: &[CellSums]) -> Option<Cells> {
     let occupied: Vec<_> =
         (0..sums.len()).filter(|&k| sums[k].count > 0.0).map(|k| (k, sums[k].line.mean())).collect();
-    let roughness = |four: &[(usize, (f64, f64))]| {
-        let x = |i: usize| {
-            let (k, (d, _)) = four[i];
-            cells.edges()[k] - cells.edges()[four[0].0] + d * (cells.edges()[k + 1] - cells.edges()[k])
+    let size = |four: &[(usize, (f64, f64))]| {
+        let (edges, origin) = (cells.edges(), cells.edges()[four[0].0]);
+        let point = |i: usize| {
+            let (k, (d, y)) = four[i];
+            [edges[k] - origin + d * (edges[k + 1] - edges[k]), y, sums[k].line.w.recip()]
         };
-        let (mut difference, mut variance) = (0.0, 0.0);
-        for (i, &(k, (_, y))) in four.iter().enumerate() {
-            let factor: f64 = (0..4).filter(|&j| j != i).map(|j| x(3) / (x(i) - x(j))).product();
-            (difference, variance) = (difference + factor * y, variance + factor * factor / sums[k].line.w);
-        }
-        (difference * difference / variance).max(0.0)
+        roughness(&[0, 1, 2, 3].map(point)).max(0.0)
     };
-    let mut sizes: Vec<(f64, usize)> = occupied.windows(4).map(roughness).zip(0..).collect();
+    let mut sizes: Vec<(f64, usize)> = occupied.windows(4).map(size).zip(0..).collect();
     let middle = Some(sizes.len() / 2).filter(|&middle| middle > MOST_BREAKS)?;
     let typical = sizes.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0)).1.0;
     sizes.retain(|(size, _)| *size > BREAK * BREAK * typical);

@@ -9,6 +9,7 @@ use super::noise::NoiseModel;
 use super::pass::{Guide, Precision, ResidualSums};
 use super::sample::Sample;
 use crate::points::{LEAST_VARIANCE, Points};
+use crate::scatter::robust_variance;
 
 /// Counts are overdispersed when Pearson's statistic is this many standard errors high.
 const OVERDISPERSED: f64 = 2.0;
@@ -95,14 +96,9 @@ impl Nodes {
         if spare >= self.x.len() as f64 {
             return self.within / spare;
         }
-        let mut scatters = self.scatters(&self.y, 1);
-        let (mean, middle) =
-            ((self.within + scatters.iter().sum::<f64>()) / (rows - 2.0), scatters.len() / 2);
-        if scatters.len() < 20 {
-            return mean;
-        }
-        // The median ignores peaks and jumps; that of a squared normal is 0.455.
-        (*scatters.select_nth_unstable_by(middle, f64::total_cmp).1 / 0.455).clamp(0.01 * mean, mean)
+        let scatters = self.scatters(&self.y, 1);
+        let mean = (self.within + scatters.iter().sum::<f64>()) / (rows - 2.0);
+        if scatters.len() < 20 { mean } else { robust_variance(scatters).clamp(0.01 * mean, mean) }
     }
 
     /// Standardised Gaussian points. The noise variance is at least `least_sd`², in the user's units.

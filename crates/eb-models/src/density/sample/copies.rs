@@ -4,6 +4,7 @@
 //! of an observation that gives the counts their true variance.
 
 use super::tally::Clump;
+use crate::scatter::{quantile, robust_variance, roughness};
 
 /// A smaller ratio of variance to mean changes the fit too little to act on.
 const LEAST_EXCESS: f64 = 1.3;
@@ -48,7 +49,7 @@ fn from_ties(clumps: &[Clump], step: Option<f64>) -> Option<f64> {
         ordinary().map(|clump| clump.count.powi(2)).sum::<f64>()
             / ordinary().map(|clump| clump.squares).sum::<f64>()
     };
-    Some(without_atoms(without_atoms(median(clumps.iter().map(Clump::rows).collect()))))
+    Some(without_atoms(without_atoms(quantile(clumps.iter().map(Clump::rows).collect(), 0.5))))
 }
 
 /// From how far the log density of narrow blocks lies from the cubic through four of their neighbours.
@@ -66,24 +67,9 @@ fn from_scatter(clumps: &[Clump]) -> Option<f64> {
             None => open = Some((clump, k)),
         }
     }
-    let square = |five: &[[f64; 3]]| {
-        let (mut difference, mut variance) = (0.0, 0.0);
-        for (i, &[x, log, doubt]) in five.iter().enumerate() {
-            let others = five.iter().enumerate().filter(|&(j, _)| j != i);
-            let factor =
-                others.map(|(_, other)| (x - other[0]) / (five[4][0] - five[0][0])).product::<f64>().recip();
-            (difference, variance) = (difference + factor * log, variance + factor * factor * doubt);
-        }
-        difference * difference / variance
-    };
     (blocks.len() >= LEAST_BLOCKS).then_some(())?;
-    // The median of a squared normal is 0.455, and that of these has a standard error of about 3/√count.
-    let squares: Vec<f64> = blocks.windows(5).step_by(2).map(square).collect();
+    // The variance of these has a standard error of about 3/√count.
+    let squares: Vec<f64> = blocks.windows(5).step_by(2).map(roughness).collect();
     let error = 3.0 / (squares.len() as f64).sqrt();
-    Some(median(squares) / 0.455).filter(|&ratio| ratio.is_finite() && ratio > LEAST_EXCESS + 3.0 * error)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
+    Some(robust_variance(squares)).filter(|&ratio| ratio.is_finite() && ratio > LEAST_EXCESS + 3.0 * error)
 }

@@ -62,7 +62,7 @@ impl Sample {
         let step = lattice.map(|lattice| lattice.step);
         let mut clumps =
             lattice.map_or_else(|| values.clone(), |lattice| lattice.snap(&values, model.period));
-        let copies = copies::rows_to_an_observation(&clumps, step).filter(|_| model.is_default());
+        let copies = model.is_default().then(|| copies::rows_to_an_observation(&clumps, step)).flatten();
         if let Some(copies) = copies {
             clumps.iter_mut().for_each(|clump| *clump = clump.times(copies.recip()));
             size /= copies;

@@ -7,6 +7,7 @@ use super::{NoiseModel, Tails};
 use crate::regression::pass::{Audit, Guide, Taming};
 use crate::regression::sample::Sample;
 use crate::regression::version::{Nodes, Version};
+use crate::scatter::quantile;
 
 /// A cell is wild if it lies this many standard deviations from the median of the cells around it,
 const FAR: f64 = 30.0;
@@ -18,11 +19,6 @@ const SET_ASIDE: f64 = 5.0;
 const WINDOW: usize = 7;
 /// A curve may be this many times as steep in its last few cells as in those before.
 const STEEPENING: f64 = 4.0;
-
-fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
-    let rank = (share * values.len() as f64) as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
-}
 
 /// The median of the window about each value. Near an end, where the window is lopsided, a value stands for itself
 /// as far as it continues the trend of the medians.
@@ -68,8 +64,8 @@ pub(in crate::regression) fn without_wild_rows(sample: &Sample<'_>, forced: bool
             i > 0 && means.get(i + 1).is_some_and(|next| (means[i - 1] < means[i]) == (means[i] < *next));
         let side = (means[i] - medians[i]).signum();
         let window = &means[i.saturating_sub(WINDOW / 2).min(means.len() - WINDOW)..][..WINDOW];
-        let pedestal = quantile(window.iter().map(|mean| side * (medians[i] - mean)).collect(), 0.8);
-        Some(own * root_weight(i) > FAR * sd && own > ALONE * neighbour.max(0.5 * pedestal) && !is_flank)
+        let pedestal = || quantile(window.iter().map(|mean| side * (medians[i] - mean)).collect(), 0.8);
+        Some(own * root_weight(i) > FAR * sd && !is_flank && own > ALONE * neighbour.max(0.5 * pedestal()))
     };
     if !forced && !(0..means.len()).any(|i| is_wild(i) == Some(true)) {
         return Ok(None);

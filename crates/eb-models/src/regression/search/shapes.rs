@@ -17,6 +17,18 @@ const SLOW_CYCLE_SHARE: f64 = 0.4;
 /// With fewer sites than this, a second thread gains less than knowing the best score early does.
 const THREADED_SITES: usize = 2000;
 
+/// The first fits, from which all others start.
+#[derive(Clone, Copy)]
+struct Starts<'c> {
+    line: &'c Candidate,
+    /// The fewest waves.
+    smooth: &'c Candidate,
+    /// As many waves as were wanted and are cheap.
+    plain: &'c Candidate,
+    /// See [`is_resolved`].
+    is_resolved: bool,
+}
+
 /// Whether the waves stopped growing because they had enough terms.
 fn is_resolved(explorer: &Explorer<'_, Points>, plain: &Candidate) -> bool {
     let Some(terms) = plain.fitted.shape.first::<Waves>().map(Waves::terms) else { return false };
@@ -25,12 +37,11 @@ fn is_resolved(explorer: &Explorer<'_, Points>, plain: &Candidate) -> bool {
     terms < CHEAP_TERMS && !(is_spent && explorer.promise(plain) > plain.score + FAR_BEHIND)
 }
 
-/// The best curve with cycles, if there is one. `smooth` has few waves, and `plain` as many as it wanted.
-fn with_cycles(explorer: &Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) -> Option<Candidate> {
-    let (fresh, rival) = (
-        explorer.with_waves(explorer.trend.clone()),
-        if is_resolved(explorer, plain) { plain } else { smooth },
-    );
+/// The best curve with cycles, if there is one.
+fn with_cycles(explorer: &Explorer<'_, Points>, starts: Starts<'_>) -> Option<Candidate> {
+    let Starts { line, smooth, plain, is_resolved } = starts;
+    let (fresh, rival) =
+        (explorer.with_waves(explorer.trend.clone()), if is_resolved { plain } else { smooth });
     let fit = |shape: Shape| {
         let first = explorer
             .fit(shape, Some(smooth), smooth.score - BEHIND)
@@ -49,19 +60,18 @@ fn with_cycles(explorer: &Explorer<'_, Points>, [line, smooth, plain]: [&Candida
     first.and_then(fit).or_else(|| beside_plain().and_then(fit))
 }
 
-/// The best curve with peaks, jumps or ramps, if there is one. `start` has few waves, and `plain` many.
+/// The best curve with peaks, jumps or ramps, if there is one. `start` has few waves, and perhaps cycles.
 fn with_features(
     explorer: &mut Explorer<'_, Points>,
-    smooth: &Candidate,
+    Starts { smooth, plain, is_resolved, .. }: Starts<'_>,
     start: &Candidate,
-    plain: &Candidate,
 ) -> Option<Candidate> {
     let is_complex = plain.fitted.edf() > MANY_PARAMETERS;
-    let traded = is_resolved(explorer, plain).then(|| explorer.trade_waves_for_feature(start)).flatten();
+    let traded = is_resolved.then(|| explorer.trade_waves_for_feature(start)).flatten();
     if let Some(traded) = traded.as_ref().filter(|traded| traded.score > plain.score + BEHIND) {
         return explorer.pursue(traded, usize::MAX).or(Some(traded.clone()));
     }
-    if is_resolved(explorer, plain) && !explorer.has_leads(plain) {
+    if is_resolved && !explorer.has_leads(plain) {
         return traded;
     }
     let stepped = is_complex
@@ -93,12 +103,14 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
         explorer.keep(&plain);
         return Some(());
     }
-    if is_resolved(explorer, &plain) && explorer.frame.sites.len() >= THREADED_SITES {
+    let starts =
+        Starts { line: &line, smooth: &smooth, plain: &plain, is_resolved: is_resolved(explorer, &plain) };
+    if starts.is_resolved && explorer.frame.sites.len() >= THREADED_SITES {
         // While it has few terms, neither half is dear enough to wait for the other's bar.
         let mut twin = explorer.twin();
         twin.terms.1 = twin.terms.1.min(CHEAP_TERMS);
         let additions = || {
-            let rivals = rivals(explorer, [&line, &smooth, &plain]);
+            let rivals = rivals(explorer, starts);
             polish(explorer, rivals);
         };
         rayon::join(additions, || try_variations(&mut twin, &plain));
@@ -110,10 +122,9 @@ pub(super) fn try_shapes(explorer: &mut Explorer<'_, Points>) -> Option<()> {
         }
         return Some(());
     }
-    let rivals = rivals(explorer, [&line, &smooth, &plain]);
+    let rivals = rivals(explorer, starts);
     // Many terms cost least in plain waves, so these set the bar first if they promise to lead.
-    let is_first =
-        !is_resolved(explorer, &plain) && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
+    let is_first = !starts.is_resolved && !rivals.is_empty() && explorer.promise(&plain) > explorer.bar;
     let grown = is_first.then(|| explorer.grow_if_promising(plain.clone()));
     explorer.bar = grown.iter().fold(explorer.bar, |bar, grown| bar.max(grown.score));
     polish(explorer, rivals);
@@ -132,11 +143,12 @@ fn try_variations(explorer: &mut Explorer<'_, Points>, plain: &Candidate) {
 }
 
 /// The curves with cycles or local features that can match `plain` while all have few terms.
-fn rivals(explorer: &mut Explorer<'_, Points>, [line, smooth, plain]: [&Candidate; 3]) -> Vec<Candidate> {
-    let cyclic = with_cycles(explorer, [line, smooth, plain]);
+fn rivals(explorer: &mut Explorer<'_, Points>, starts: Starts<'_>) -> Vec<Candidate> {
+    let Starts { smooth, plain, .. } = starts;
+    let cyclic = with_cycles(explorer, starts);
     explorer.bar = cyclic.iter().fold(explorer.bar, |bar, cyclic| bar.max(cyclic.score));
     let start = cyclic.as_ref().filter(|cyclic| cyclic.score > smooth.score).unwrap_or(smooth);
-    let featured = with_features(explorer, smooth, start, plain);
+    let featured = with_features(explorer, starts, start);
 
     // Many terms are dear, so they go only to candidates that lead with few.
     let may_matter = |rival: &Candidate| {
